@@ -1,0 +1,1 @@
+"""People, their clusters of views, and the file that keeps them."""

@@ -1,0 +1,1 @@
+"""Frames in; tracked, cropped and rated faces out. Knows nothing of people."""

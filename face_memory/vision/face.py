@@ -1,0 +1,119 @@
+"""What vision hands on: detections, and faces cut out of their frame."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from face_memory.errors import Code
+
+Array = NDArray[Any]
+Point3 = tuple[float, float, float]
+
+MAX_FACES = 100  # a frame; the largest are kept
+
+
+class Box(NamedTuple):
+    """Pixels, from the top left corner."""
+
+    x: float
+    y: float
+    w: float
+    h: float
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return self.x + self.w / 2, self.y + self.h / 2
+
+    def overlap(self, other: Box) -> float:
+        """Intersection over union."""
+        w = min(self.x + self.w, other.x + other.w) - max(self.x, other.x)
+        h = min(self.y + self.h, other.y + other.h) - max(self.y, other.y)
+        return w * h / (self.w * self.h + other.w * other.h - w * h) if w > 0 and h > 0 else 0.0
+
+
+@dataclass
+class Detection:
+    box: Box
+    landmarks: Array  # (5, 2): left and right eye as the image shows them, nose tip, left and right mouth corner
+    score: float  # 0 to 1
+
+
+class Detector(Protocol):
+    scan_cost: int  # a full scan waits this many times `scan_interval`
+
+    def detect(self, image: Array, min_size: float) -> list[Detection]:
+        """Every face in a BGR image that is at least `min_size` pixels high, and perhaps smaller ones."""
+
+    def detect_near(self, image: Array, box: Box) -> list[Detection]:
+        """The faces of about the size of `box` around it, in the image's coordinates."""
+
+
+@dataclass(frozen=True)
+class Quality:
+    """How good a face is for recognition."""
+
+    size: float  # height in the frame, pixels
+    sharpness: float  # 0 to 1
+    brightness: float  # 0 to 1
+    clipped: float  # the share of the box outside the frame
+    yaw: float  # radians; positive is toward the image's right
+    pitch: float  # radians; positive is up
+    roll: float  # radians; positive is clockwise in the image
+    detection: float  # the detector's score
+
+    def _grades(self) -> dict[Code, float]:
+        """Each is 1 or more when ideal, and 0.5 at the limit for enrolling."""
+        return {
+            Code.TOO_FAR: self.size / 80,
+            Code.CUT_OFF: 1 - self.clipped / 0.4,
+            Code.TOO_DARK: self.brightness / 0.2,
+            Code.TURNED_AWAY: 1 - self.turn / np.radians(80),
+            Code.BLURRED: self.sharpness / 0.4,
+        }
+
+    @property
+    def turn(self) -> float:
+        """Radians away from looking along the camera's line of sight."""
+        return float(np.hypot(self.yaw, self.pitch))
+
+    @property
+    def facing(self) -> bool:
+        return self.turn < np.radians(25)
+
+    @property
+    def score(self) -> float:
+        """0 to 1, for choosing among faces."""
+        score = self.detection
+        for grade in self._grades().values():
+            score *= min(max(grade, 0.0), 1.0)
+        return float(score)
+
+    @property
+    def problem(self) -> Code | None:
+        """Why this face is too poor to enroll, if it is."""
+        return next((code for code, grade in self._grades().items() if grade < 0.5), None)
+
+
+@dataclass
+class Crop:
+    """A small BGR cut-out with margin enough to be aligned again. This is what is sent and stored."""
+
+    pixels: Array
+    landmarks: Array  # (5, 2), in `pixels`
+
+
+@dataclass
+class Face:
+    box: Box
+    landmarks: Array  # (5, 2), in the frame
+    crop: Crop
+    quality: Quality
+    track_id: str = ""  # a valid topic token; empty in a photo
+    jumped: bool = False  # the track came here by a leap, after a gap or past another face: it may be someone else
+    bearing: Point3 | None = None  # unit vector in the camera's optical frame
+    position: Point3 | None = None  # metres in that frame, between the eyes
+    from_depth: bool = False  # the distance was measured, not estimated from the face's size
