@@ -19,14 +19,14 @@ _TARGET = CANONICAL[:, 0] + 1j * CANONICAL[:, 1]
 _TARGET_CENTRE = _TARGET.mean()
 
 
-def cut(image: Array, x: int, y: int, w: int, h: int) -> Array:
-    """A copy of that rectangle, with the border replicated where it leaves the image."""
+def cut(image: Array, x: int, y: int, w: int, h: int, border: int = cv2.BORDER_REPLICATE) -> Array:
+    """A copy of that rectangle, filled with `border` where it leaves the image."""
     height, width = image.shape[:2]
     left, top = min(max(x, 0), width - 1), min(max(y, 0), height - 1)
     inside = image[top : max(y + h, top + 1), left : max(x + w, left + 1)]
     above, before = min(max(-y, 0), h - 1), min(max(-x, 0), w - 1)
     below, after = h - above - inside.shape[0], w - before - inside.shape[1]
-    return cv2.copyMakeBorder(inside, above, below, before, after, cv2.BORDER_REPLICATE)
+    return cv2.copyMakeBorder(inside, above, below, before, after, border)
 
 
 def shrink(image: Array, width: int, height: int) -> Array:

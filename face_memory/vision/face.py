@@ -42,6 +42,17 @@ class Detection:
     score: float  # 0 to 1
 
 
+def distinct(detections: list[Detection]) -> list[Detection]:
+    """Drop each detection that overlaps a better one."""
+    kept: list[Detection] = []
+    for detection in sorted(detections, key=lambda each: -each.score):
+        if all(detection.box.overlap(other.box) < 0.35 for other in kept):
+            kept.append(detection)
+        if len(kept) == 2 * MAX_FACES:
+            break
+    return kept
+
+
 class Detector(Protocol):
     scan_cost: int  # a full scan waits this many times `scan_interval`
 

@@ -1,0 +1,84 @@
+"""An engine is a choice of parts: a detector and a matcher. Everything else is shared."""
+
+from __future__ import annotations
+
+import logging
+from dataclasses import dataclass
+from importlib.util import find_spec
+
+import cv2
+from threadpoolctl import threadpool_limits
+
+from face_memory import models
+from face_memory.descriptors.matcher import Matcher
+from face_memory.errors import Code, FaceMemoryError
+from face_memory.settings import Settings
+from face_memory.vision.face import Detector
+
+log = logging.getLogger(__name__)
+
+HUB_PATIENCE = 4.0  # seconds that an unreachable hub may delay start-up
+HUB_DEADLINE = 30.0  # and a slow one
+
+
+def choose_engine(settings: Settings) -> str:
+    """Resolve `auto`, downloading the models if that is quick."""
+    if settings.engine == "classic":
+        return "classic"
+    try:
+        if not find_spec("openvino"):
+            raise FaceMemoryError(Code.NO_MODELS, "OpenVINO is missing: run `pip install --no-deps openvino`")
+        if settings.engine == "neural":
+            models.download(settings.model_dir)
+        else:
+            models.download(settings.model_dir, HUB_PATIENCE, HUB_DEADLINE)
+    except FaceMemoryError as error:
+        if settings.engine == "neural":
+            raise
+        log.warning(
+            "Using the classic engine, which names far fewer faces and only near-frontal ones: %s. "
+            "To get the models, run `face-memory models`, or copy them to %s.",
+            error,
+            models.locate(settings.model_dir),
+        )
+        return "classic"
+    return "neural"
+
+
+def limit_threads(threads: int) -> None:
+    """Applies to the whole process. Our arrays are small, so idle pool threads would only spin."""
+    cv2.setNumThreads(threads)
+    threadpool_limits(threads)
+
+
+def make_detector(name: str, settings: Settings) -> Detector:
+    limit_threads(settings.threads)
+    if name == "classic":
+        from face_memory.vision.cascade import CascadeDetector
+
+        return CascadeDetector()
+    from face_memory.vision.yunet import YuNet
+
+    return YuNet(models.locate(settings.model_dir) / models.YUNET.name, settings.threads)
+
+
+def make_matcher(name: str, settings: Settings) -> Matcher:
+    if name == "classic":
+        from face_memory.descriptors.fused import FusedMatcher
+
+        return FusedMatcher()
+    from face_memory.descriptors.embedding import EmbeddingMatcher
+
+    return EmbeddingMatcher(models.locate(settings.model_dir) / models.SFACE.name, settings.threads)
+
+
+@dataclass(frozen=True)
+class Engine:
+    name: str
+    detector: Detector
+    matcher: Matcher
+
+    @classmethod
+    def build(cls, settings: Settings) -> Engine:
+        name = choose_engine(settings)
+        return cls(name, make_detector(name, settings), make_matcher(name, settings))

@@ -1,0 +1,44 @@
+"""Rates a face: its size, sharpness, light, clipping and pose."""
+
+from __future__ import annotations
+
+import math
+
+import cv2
+
+from face_memory.vision.align import crop_face, shrink
+from face_memory.vision.face import Array, Detection, Face, Quality
+
+# The nose tip in units of the distance from eyes to mouth: how far down that line, and how far in front of it.
+NOSE_DOWN, NOSE_OUT = 0.55, 0.5
+_PATCH = 32
+
+
+def head_pose(landmarks: Array) -> tuple[float, float, float]:
+    """Rough yaw, pitch and roll, from where the nose lies against the line from eyes to mouth."""
+    left, right, nose, mouth_left, mouth_right = (complex(x, y) for x, y in landmarks.tolist())
+    eyes = (left + right) / 2
+    down = (mouth_left + mouth_right) / 2 - eyes or 1j
+    nose = (nose - eyes) / down
+    return (
+        math.atan2(-nose.imag, NOSE_OUT * 0.75),
+        math.atan2(NOSE_DOWN - nose.real, NOSE_OUT * 0.6),
+        math.atan2(-down.real, down.imag),
+    )
+
+
+def make_face(image: Array, detection: Detection) -> Face:
+    """Cut the face out of its frame and rate it."""
+    box, crop = detection.box, crop_face(image, detection)
+    side = len(crop.pixels)
+    middle = crop.pixels[side * 3 // 10 : side * 3 // 4, side * 3 // 10 : side * 7 // 10]
+    grey = cv2.cvtColor(shrink(middle, _PATCH, _PATCH), cv2.COLOR_BGR2GRAY)
+    brightness, contrast = (value.item() for value in cv2.meanStdDev(grey))
+    detail = cv2.meanStdDev(cv2.Laplacian(grey, cv2.CV_16S))[1].item()
+    inside_w = min(box.x + box.w, image.shape[1]) - max(box.x, 0)
+    inside_h = min(box.y + box.h, image.shape[0]) - max(box.y, 0)
+    clipped = 1 - max(inside_w, 0) * max(inside_h, 0) / (box.w * box.h)
+    sharpness = min(detail / (contrast + 2), 1.0)
+    pose = head_pose(detection.landmarks)
+    quality = Quality(box.h, sharpness, brightness / 255, max(clipped, 0.0), *pose, detection.score)
+    return Face(box, detection.landmarks, crop, quality)

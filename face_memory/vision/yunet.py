@@ -1,0 +1,93 @@
+"""The YuNet face detector."""
+
+from __future__ import annotations
+
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from face_memory.inference import Network, ops
+from face_memory.vision.align import cut, shrink
+from face_memory.vision.face import Array, Box, Detection, distinct
+
+STRIDES = (8, 16, 32)
+MIN_SCORE = 0.5
+SMALLEST = 20  # pixels of face that the network finds reliably
+LARGEST = 256
+WINDOW = 96  # the side of the input for a search near a known face
+WINDOW_FACES = 1.7  # and how many faces high that window is
+
+
+def _join(model: Any) -> Any:
+    """One row an anchor: squared score, box, landmarks."""
+
+    def head(name: str) -> Any:
+        return ops.concat([model.output(f"{name}_{stride}").node.input_value(0) for stride in STRIDES], 1)
+
+    return ops.concat([ops.multiply(head("cls"), head("obj")), head("bbox"), head("kps")], 2)
+
+
+@lru_cache(maxsize=8)
+def _anchors(height: int, width: int) -> Array:
+    """Column, row and stride, in the order of the network's output."""
+    grids = [np.mgrid[: height // s, : width // s, s : s + 1].reshape(3, -1).T[:, [1, 0, 2]] for s in STRIDES]
+    return np.concatenate(grids).astype(np.float32)
+
+
+def _run(network: Network, image: Array, scale: float, origin: tuple[int, int]) -> list[Detection]:
+    """`image` is the frame from `origin` on, at `scale`."""
+    output = network(image)
+    hits = np.flatnonzero(output[:, 0] > MIN_SCORE**2)
+    if not hits.size:
+        return []
+    rows, anchors = output[hits], _anchors(*image.shape[:2])[hits]
+    cell, step = anchors[:, :2], anchors[:, 2:] / scale
+    sizes = np.exp(rows[:, 3:5]) * step
+    boxes = np.concatenate([(cell + rows[:, 1:3]) * step + origin - sizes / 2, sizes], 1).tolist()
+    scores = np.sqrt(rows[:, 0]).tolist()
+    return [
+        Detection(Box(*boxes[i]), (rows[i, 5:].reshape(5, 2) + cell[i]) * step[i] + origin, scores[i])
+        for i in np.ravel(cv2.dnn.NMSBoxes(boxes, scores, 0.0, 0.3))
+    ]
+
+
+class YuNet:
+    scan_cost = 1
+
+    def __init__(self, path: Path, threads: int = 1) -> None:
+        self._path, self._threads = path, threads
+
+    # Built on first use: a recognizer that is sent no photo never pays for them.
+    @cached_property
+    def _any_size(self) -> Network:
+        return Network(self._path, self._threads, join=_join)
+
+    @cached_property
+    def _window(self) -> Network:
+        return Network(self._path, 1, WINDOW, _join, full_precision=True)
+
+    def detect(self, image: Array, min_size: float) -> list[Detection]:
+        """A coarse scan, then a close look at each hit, which sharpens its landmarks and drops false ones."""
+        scale = min(1.0, SMALLEST / min_size)
+        hits = self._scan(image, scale)
+        while min(image.shape[:2]) * scale > LARGEST:  # a face may be too large at this scale
+            scale /= 4
+            hits += self._scan(image, scale)
+        return distinct([found for hit in distinct(hits) for found in self._closest(image, hit.box)])
+
+    def _scan(self, image: Array, scale: float) -> list[Detection]:
+        small = shrink(image, max(round(image.shape[1] * scale), 1), max(round(image.shape[0] * scale), 1))
+        padded = cv2.copyMakeBorder(small, 0, -small.shape[0] % 32, 0, -small.shape[1] % 32, cv2.BORDER_CONSTANT)
+        return _run(self._any_size, padded, scale, (0, 0))
+
+    def _closest(self, image: Array, box: Box) -> list[Detection]:
+        return [found for found in self.detect_near(image, box) if found.box.overlap(box) > 0.3]
+
+    def detect_near(self, image: Array, box: Box) -> list[Detection]:
+        side = max(round(WINDOW_FACES * max(box.w, box.h)), 8)
+        x, y = (round(centre - side / 2) for centre in box.centre)
+        window = shrink(cut(image, x, y, side, side, cv2.BORDER_CONSTANT), WINDOW, WINDOW)
+        return _run(self._window, window, WINDOW / side, (x, y))
