@@ -1,0 +1,10 @@
+# A visit has one ARRIVED and one LEFT, whether the visitor is known or a stranger.
+
+uint8 ARRIVED=0
+uint8 LEFT=1
+uint8 IDENTIFIED=2   # Between the two: the visitor got a name, another name, or lost it
+
+std_msgs/Header header   # The time of the event, and the frame of the identity's position
+uint8 kind
+string visit_id
+Identity identity        # As last seen
