@@ -1,0 +1,1 @@
+"""Pixels from the outside world: camera frames, photos, videos and bags. Nothing here imports ROS."""

@@ -1,0 +1,127 @@
+"""Photo files: finding them in folders, and reading them as a viewer would show them."""
+
+from __future__ import annotations
+
+import io
+import os
+import re
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from PIL import Image, UnidentifiedImageError
+
+from face_memory.errors import Code, FaceMemoryError
+from face_memory.media.pixels import SIZE_LIMIT, check_size, to_8_bits
+from face_memory.vision.face import Array
+
+FORMATS = ("JPEG", "PNG", "PPM", "BMP", "GIF", "WEBP", "TIFF")
+# HEIC and AVIF are listed so that a folder of them is explained, not passed over.
+SUFFIXES = re.compile(r"\.(jpe?g|jpe|jfif|png|p[bgpn]m|bmp|gif|webp|tiff?|hei[cf]|avif)", re.IGNORECASE)
+MAX_FILE_BYTES = 500_000_000
+
+_ORIENTATION_TAG = 0x0112
+# EXIF orientation -> Pillow's transpose method. ImageOps.exif_transpose would copy upright photos too.
+_UPRIGHT: dict[Any, Any] = {2: 0, 3: 3, 4: 1, 5: 5, 6: 4, 7: 6, 8: 2}
+_STRIP_PIXELS = 1_000_000
+_DAMAGE = (OSError, ValueError, SyntaxError, EOFError, struct.error)
+
+
+def is_photo(path: Path) -> bool:
+    return SUFFIXES.fullmatch(path.suffix) is not None
+
+
+def natural_order(path: Path) -> list[Any]:
+    """A sorting key that puts frame2 before frame10."""
+    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"([0-9]+)", str(path).casefold()))]
+
+
+def is_hidden(name: str) -> bool:
+    """Dot files, and the thumbnails and resource forks that desktops and file servers leave about."""
+    return name.startswith(".") or name in ("__MACOSX", "@eaDir")
+
+
+def find_files(folder: str | Path) -> list[Path]:
+    """Every visible file in a folder and below it, in natural order."""
+    if not os.path.isdir(folder):
+        raise FaceMemoryError(Code.NOT_FOUND, f"{folder} is not a folder")
+    found: list[Path] = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not is_hidden(name)]
+        found += (Path(parent, name) for name in names if not is_hidden(name))
+    return sorted((path for path in found if path.is_file()), key=natural_order)
+
+
+def find_photos(folder: str | Path) -> list[Path]:
+    return [path for path in find_files(folder) if is_photo(path)]
+
+
+@contextmanager
+def open_photo(source: str | Path | bytes) -> Iterator[Image.Image]:
+    """The photo with its size checked and its pixels not yet read. Damage found within the block is explained."""
+    try:
+        with io.BytesIO(source) if isinstance(source, bytes) else open(source, "rb") as file:
+            head, length = file.read(12), file.seek(0, os.SEEK_END)
+            if length > MAX_FILE_BYTES:
+                raise FaceMemoryError(Code.TOO_LARGE, f"the file is over the limit of {MAX_FILE_BYTES // 10**6} MB")
+            photo = Image.open(file, formats=FORMATS)
+            check_size(*photo.size)
+            yield photo
+    except FileNotFoundError:
+        raise FaceMemoryError(Code.NOT_FOUND, "no such file") from None
+    except UnidentifiedImageError:
+        raise FaceMemoryError(Code.BAD_IMAGE, _why_unidentified(head)) from None
+    except Image.DecompressionBombError:
+        raise FaceMemoryError(Code.TOO_LARGE, f"the image is too large: {SIZE_LIMIT}") from None
+    except MemoryError:
+        raise FaceMemoryError(Code.TOO_LARGE, "there is not enough memory to read the image") from None
+    except _DAMAGE as error:
+        cause = getattr(error, "strerror", None) or f"it is truncated or damaged ({error})"
+        raise FaceMemoryError(Code.BAD_IMAGE, f"the image cannot be read: {cause}") from None
+
+
+def read_photo(source: str | Path | bytes) -> Array:
+    """A file, or its bytes, as an upright BGR array at full size. Errors give the cause; the caller knows the name."""
+    with open_photo(source) as photo:
+        photo.load()
+        # Pillow turns a TIFF upright as it loads it.
+        method = None if photo.format == "TIFF" else _UPRIGHT.get(photo.getexif().get(_ORIENTATION_TAG))
+        if method is None:
+            return _to_bgr(photo)
+        upright = photo.transpose(method)
+        photo.close()  # frees its pixels
+        return _to_bgr(upright)
+
+
+def _to_bgr(photo: Image.Image) -> Array:
+    if photo.mode.startswith(("I", "F")):  # wide grey, which Pillow's own conversion would clip to white
+        samples = np.nan_to_num(np.asarray(photo))
+        scale = 65535 if photo.mode == "F" and samples.max() <= 1 else 1
+        return cv2.cvtColor(to_8_bits(np.clip(samples * scale, 0, 65535).astype(np.uint16)), cv2.COLOR_GRAY2BGR)
+    width, height = photo.size
+    image = np.empty((height, width, 3), np.uint8)
+    rows = max(_STRIP_PIXELS // width, 1)  # by strips, so that a large photo is not held three more times
+    for top in range(0, height, rows):
+        strip = photo if height <= rows else photo.crop((0, top, width, min(top + rows, height)))
+        image[top : top + rows] = np.frombuffer(_flatten(strip).tobytes("raw", "BGR"), np.uint8).reshape(-1, width, 3)
+    return image
+
+
+def _flatten(photo: Image.Image) -> Image.Image:
+    """RGB, over white where it is transparent."""
+    if photo.mode in ("RGBA", "LA", "PA") or "transparency" in photo.info:
+        photo = Image.alpha_composite(Image.new("RGBA", photo.size, "white"), photo.convert("RGBA"))
+    return photo if photo.mode == "RGB" else photo.convert("RGB")
+
+
+def _why_unidentified(head: bytes) -> str:
+    if not head:
+        return "the image is empty"
+    if head[4:8] == b"ftyp" and head[8:11] in (b"hei", b"hev", b"mif", b"msf", b"avi"):
+        kind = "AVIF" if head[8:11] == b"avi" else "HEIC"
+        return f"{kind} photos are not supported: convert it to JPEG, for example with heif-convert"
+    return "this is not a JPEG, PNG, WebP, TIFF, BMP, GIF or PNM image, or its start is truncated or damaged"
