@@ -1,0 +1,5 @@
+import sys
+
+from face_memory.cli.main import main
+
+sys.exit(main())
