@@ -1,0 +1,74 @@
+"""The error of bearing and distance on rendered faces: `python benchmarks/position.py DATA_DIR`."""
+
+import itertools
+import sys
+import timeit
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).resolve().parents[1]
+sys.path[:0] = [str(ROOT), str(ROOT / "test")]
+
+from rendered_faces import EYES, LENSES, errors, place, portrait, render  # noqa: E402
+
+from face_memory.engine import make_detector  # noqa: E402
+from face_memory.settings import Settings  # noqa: E402
+from face_memory.vision.finder import find_in_photo  # noqa: E402
+
+PLACES = [place(0, 0, 0.6), place(-27, 12, 1.0), place(24, -15, 1.5), place(10, 5, 2.0)]
+
+
+def summary(values, scale, unit):
+    return " / ".join(f"{value * scale:.1f}" for value in np.percentile(values, [50, 95, 100])) + unit
+
+
+def frontal(detector, data):
+    rows, cases = [], list(itertools.product(EYES, LENSES.values(), PLACES))
+    for person, lens, position in cases:
+        image, depth = render(portrait(data, person), EYES[person], position, lens)
+        for face in find_in_photo(detector, image)[:1]:
+            lens.camera().locate(face, image.shape)
+            angle, by_size = errors(face, position)
+            lens.camera().locate(face, image.shape, depth)
+            rows.append((angle, by_size, errors(face, position)[1]))
+    angles, by_size, by_depth = np.transpose(rows)
+    print(f"  frontal, {len(rows)} of {len(cases)} found: bearing {summary(angles, 1, ' degrees')},", end=" ")
+    print(f"from size {summary(by_size, 100, '%')}, from depth {summary(by_depth, 100, '%')}")
+
+
+def turned(detector, data, tilts, pans):
+    """The sitter and the camera stay put, so a turned head is drawn at the scale of the frontal photo."""
+    rows, cases = [], list(itertools.product(EYES, tilts, pans))
+    lens, position = LENSES["pinhole"], place(0, 0, 1.0)
+    for person, tilt, pan in cases:
+        image, _ = render(portrait(data, person, tilt, pan), EYES[person], position, lens)
+        for face in find_in_photo(detector, image)[:1]:
+            lens.camera().locate(face, image.shape)
+            rows.append(abs(face.position[2] / position[2] - 1))
+    poses = f"tilt to {max(tilts)}, pan to {max(pans)}"
+    print(f"  {poses}, {len(rows)} of {len(cases)} found: from size {summary(rows, 100, '%')}")
+
+
+def cost(detector, data):
+    for name, lens in LENSES.items():
+        image, depth = render(portrait(data, 1), EYES[1], PLACES[1], lens)
+        names = {"camera": lens.camera(), "face": find_in_photo(detector, image)[0], "depth": depth}
+        runs = timeit.repeat("camera.locate(face, depth.shape, depth)", number=200, repeat=9, globals=names)
+        print(f"  {name}: {min(runs) / 200 * 1e6:.0f} microseconds a face, with depth")
+
+
+def main(data):
+    print("Median / 95th percentile / worst")
+    for engine in ("neural", "classic"):
+        print(engine)
+        detector = make_detector(engine, Settings())
+        frontal(detector, data)
+        turned(detector, data, (-30, 0, 30), (-30, 0, 30))
+        if engine == "neural":
+            turned(detector, data, (-60, -30, 0, 30, 60), (-90, -45, 0, 45, 90))
+    cost(detector, data)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
