@@ -15,7 +15,9 @@ from rendered_faces import EYES, LENSES, errors, place, portrait, render  # noqa
 from face_memory.engine import make_detector  # noqa: E402
 from face_memory.settings import Settings  # noqa: E402
 from face_memory.vision.finder import find_in_photo  # noqa: E402
+from face_memory.vision.geometry import FACE_SPAN  # noqa: E402
 
+FITTED, REPORTED = range(1, 6), range(6, 11)  # people
 PLACES = [place(0, 0, 0.6), place(-27, 12, 1.0), place(24, -15, 1.5), place(10, 5, 2.0)]
 
 
@@ -23,8 +25,18 @@ def summary(values, scale, unit):
     return " / ".join(f"{value * scale:.1f}" for value in np.percentile(values, [50, 95, 100])) + unit
 
 
+def fit_span(detector, data):
+    spans, lens = [], LENSES["pinhole"]
+    for person, position in itertools.product(FITTED, PLACES):
+        image, _ = render(portrait(data, person), EYES[person], position, lens)
+        for face in find_in_photo(detector, image)[:1]:
+            lens.camera().locate(face, image.shape)
+            spans.append(FACE_SPAN * position[2] / face.position[2])
+    print(f"  FACE_SPAN fitted on other people: {np.mean(spans):.4f} m")
+
+
 def frontal(detector, data):
-    rows, cases = [], list(itertools.product(EYES, LENSES.values(), PLACES))
+    rows, cases = [], list(itertools.product(REPORTED, LENSES.values(), PLACES))
     for person, lens, position in cases:
         image, depth = render(portrait(data, person), EYES[person], position, lens)
         for face in find_in_photo(detector, image)[:1]:
@@ -39,7 +51,7 @@ def frontal(detector, data):
 
 def turned(detector, data, tilts, pans):
     """The sitter and the camera stay put, so a turned head is drawn at the scale of the frontal photo."""
-    rows, cases = [], list(itertools.product(EYES, tilts, pans))
+    rows, cases = [], list(itertools.product(REPORTED, tilts, pans))
     lens, position = LENSES["pinhole"], place(0, 0, 1.0)
     for person, tilt, pan in cases:
         image, _ = render(portrait(data, person, tilt, pan), EYES[person], position, lens)
@@ -63,6 +75,7 @@ def main(data):
     for engine in ("neural", "classic"):
         print(engine)
         detector = make_detector(engine, Settings())
+        fit_span(detector, data)
         frontal(detector, data)
         turned(detector, data, (-30, 0, 30), (-30, 0, 30))
         if engine == "neural":

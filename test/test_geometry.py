@@ -9,7 +9,7 @@ from face_memory.engine import make_detector
 from face_memory.errors import FaceMemoryError
 from face_memory.settings import Settings
 from face_memory.vision.finder import find_in_photo
-from face_memory.vision.geometry import CameraModel
+from face_memory.vision.geometry import FACE_SPAN, CameraModel
 
 SHAPE = (HEIGHT, WIDTH, 3)
 CORNER = place(-29, 19, 1.2)
@@ -20,7 +20,7 @@ def ideal_face(position, lens, yaw=0.0):
     """Only its landmarks, projected exactly."""
     right, down, away = axes(position)
     right = right * np.cos(np.radians(yaw)) + away * np.sin(np.radians(yaw))
-    layout = np.array([[-31.5, 0], [31.5, 0], [0, 35], [-25, 63], [25, 63]]) / 1000
+    layout = np.array([[-0.5, 0], [0.5, 0], [0, 0.55], [-0.4, 1], [0.4, 1]]) * FACE_SPAN
     return SimpleNamespace(landmarks=lens.project(position + layout @ [right, down]))
 
 
@@ -33,7 +33,7 @@ def detector(request):
 
 @pytest.mark.parametrize("lens", LENSES)
 @pytest.mark.parametrize(
-    ("person", "position"), [(2, place(0, 0, 0.7)), (4, place(-27, 12, 1.0)), (9, place(22, -14, 1.5))]
+    ("person", "position"), [(7, place(0, 0, 0.7)), (8, place(-27, 12, 1.0)), (9, place(22, -14, 1.5))]
 )
 def test_a_rendered_face_is_located_within_2_degrees_15_percent_by_size_and_3_by_depth(
     data, detector, lens, person, position

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from face_memory.media.drawing import KNOWN_COLOUR, OTHER_COLOUR, Label, annotate
+from face_memory.media.drawing import KNOWN_COLOUR, OTHER_COLOUR, Label, _find_font, annotate
 
 BLANK = np.zeros((240, 320, 3), np.uint8)
 # Pairs of equal length in one script: question marks or empty boxes would make them look the same.
@@ -12,6 +12,9 @@ NAMES = ["Zoë", "Zoé", "李雷", "王芳", "Иван", "Олег", "علي", "
 def fonts(request, monkeypatch):
     if request.param == "without":
         monkeypatch.setenv("PATH", "")
+    _find_font.cache_clear()
+    yield
+    _find_font.cache_clear()
 
 
 def draw(text, box=(100, 100, 60, 60), known=True):

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import shutil
 import subprocess
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import accumulate, groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
@@ -55,17 +55,29 @@ def render_text(text: str, size: int) -> Array:
     """Ink from 0 to 255. Letters that no font has are spelled as code points, so that names still differ."""
     text = unicodedata.normalize("NFC", " ".join(text.split()))
     text = text if len(text) <= _LONGEST_TEXT else text[: _LONGEST_TEXT - 3] + "..."
-    margin = size // 5
-    if shutil.which("fc-match"):
-        # Joiners and direction marks shape the text and need no glyph.
-        letters = frozenset(each for each in text if not each.isascii() and unicodedata.category(each) != "Cf")
-        font, missing = _find_font(letters, size)
-        if font is not None:
-            text = "".join(_spell(letter) if letter in missing else letter for letter in text)
-            canvas = Image.new("L", (int(font.getlength(text)) + 2 * margin, sum(font.getmetrics()) + margin))
-            ImageDraw.Draw(canvas).text((margin, margin // 2), text, fill=255, font=font)
-            return np.asarray(canvas)
-    text, face, scale = _spell(text), cv2.FONT_HERSHEY_SIMPLEX, size / 30
+    margin, latin = size // 5, _find_font("a", size)
+    if latin is None:
+        return _render_without_fonts(_spell(text), size, margin)
+    # One font for the whole name where there is one, since letters join and change direction only within a run.
+    main = _find_font("".join(sorted(each for each in set(text) if not each.isascii())) or "a", size)
+
+    def font_of(letter: str) -> Font | None:
+        return next((font for font in (main, latin) if font and font.has(letter)), None) or _find_font(letter, size)
+
+    runs = [
+        (font.face, "".join(letters)) if font else (latin.face, _spell("".join(letters)))
+        for font, letters in groupby(text, font_of)
+    ]
+    starts = list(accumulate((face.getlength(run) for face, run in runs), initial=float(margin)))
+    ascent, descent = np.max([face.getmetrics() for face, _ in runs], axis=0).tolist()
+    canvas = Image.new("L", (int(starts[-1]) + margin, ascent + descent + margin))
+    for (face, run), x in zip(runs, starts[:-1], strict=True):
+        ImageDraw.Draw(canvas).text((x, ascent + margin // 2), run, fill=255, font=face, anchor="ls")
+    return np.asarray(canvas)
+
+
+def _render_without_fonts(text: str, size: int, margin: int) -> Array:
+    face, scale = cv2.FONT_HERSHEY_SIMPLEX, size / 30
     (width, height), below = cv2.getTextSize(text, face, scale, 1)
     ink = np.zeros((height + below + 2 * margin, width + 2 * margin), np.uint8)
     return cv2.putText(ink, text, (margin, margin + height), face, scale, (255,), max(size // 16, 1), cv2.LINE_AA)
@@ -75,15 +87,29 @@ def _spell(text: str) -> str:
     return text.encode("ascii", "backslashreplace").decode()
 
 
-@lru_cache(maxsize=64)
-def _find_font(letters: frozenset[str], size: int) -> tuple[ImageFont.FreeTypeFont | None, frozenset[str]]:
-    """The installed font that fontconfig finds best for ASCII and these letters, and the letters that it lacks."""
-    charset = " ".join(["20-7e", *(f"{ord(letter):x}" for letter in sorted(letters))])
-    command = ["fc-match", "--format=%{file}\n%{index}\n%{charset}", f"sans-serif:scalable=true:charset={charset}"]
+class Font(NamedTuple):
+    face: ImageFont.FreeTypeFont
+    spans: list[list[int]]  # of the code points that it covers
+
+    def has(self, letter: str) -> bool:
+        """Joiners and direction marks shape the text and need no glyph."""
+        return any(span[0] <= ord(letter) <= span[-1] for span in self.spans) or unicodedata.category(letter) == "Cf"
+
+
+@lru_cache(maxsize=256)
+def _find_font(letters: str, size: int) -> Font | None:
+    """The installed font that fontconfig finds best for these letters, if it has any of them."""
+    pattern = "sans-serif:scalable=true:charset=" + " ".join(f"{ord(letter):x}" for letter in letters)
+    command = ["fc-match", "--format=%{file}\n%{index}\n%{charset}", pattern]
     try:
-        file, index, covered = subprocess.run(command, capture_output=True, text=True).stdout.split("\n")
-        font = ImageFont.truetype(file, size, index=int(index))
-    except (ValueError, OSError):  # no font is installed
-        return None, letters
-    spans = [[int(end, 16) for end in span.split("-")] for span in covered.split()]
-    return font, frozenset(each for each in letters if not any(span[0] <= ord(each) <= span[-1] for span in spans))
+        file, index, charset = subprocess.run(command, capture_output=True, text=True).stdout.split("\n")
+        font = _load_font(file, int(index), charset, size)
+    except (ValueError, OSError):  # no fontconfig, no font, or only one of coloured bitmaps
+        return None
+    return font if any(map(font.has, letters)) else None
+
+
+@lru_cache(maxsize=16)
+def _load_font(file: str, index: int, charset: str, size: int) -> Font:
+    spans = [[int(end, 16) for end in span.split("-")] for span in charset.split()]
+    return Font(ImageFont.truetype(file, size, index=index), spans)

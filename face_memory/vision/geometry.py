@@ -12,9 +12,9 @@ import numpy as np
 from face_memory.errors import Code, FaceMemoryError
 from face_memory.vision.face import Array, Face
 
-# Metres between an adult's pupils. Both detectors put the mouth about as far below the eyes. Turning the head shortens
-# the first span and nodding the second, so the longer of the two changes little with pose.
-FACE_SPAN = 0.063
+# From eye to eye is about as far as from eyes to mouth. Turning the head shortens the first and nodding the second, so
+# the longer of the two changes little with pose. This is it in metres, as benchmarks/position.py fits it for an adult.
+FACE_SPAN = 0.065
 MIN_DEPTH_COVER = 0.25  # the share of a face that must have a measured depth
 
 # The numbers of coefficients that OpenCV takes.
