@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from tqdm import tqdm
 from face_memory.vision.face import Array, Box, Detector
 from face_memory.vision.landmarks import shape_of
 
+SOURCES = ("orl", "pointing04", "clips")
 MIRRORED = [1, 0, 2, 4, 3, 6, 5, 7, 8]  # a shape's points, as they trade places in a mirror
 _CLIP_STEP = 3
 _ORL_MARGIN = 40
@@ -56,9 +57,11 @@ def steady_shape(detector: Detector, image: Array, box: Box) -> Array | None:
     return np.mean(shapes, axis=0) if len(shapes) >= 6 else None
 
 
-def load_samples(data: Path, detector: Detector) -> list[Sample]:
+def load_samples(data: Path, detector: Detector, without: Collection[str] = ()) -> list[Sample]:
     samples = []
     for source, person, turn, image in tqdm(_pictures(data), "Labelling", unit=" pictures", disable=None):
+        if source in without or person in without:
+            continue
         boxes = [each.box for each in detector.detect(image, 30)]
         shape = steady_shape(detector, image, max(boxes, key=lambda box: box.h)) if boxes else None
         if shape is not None:

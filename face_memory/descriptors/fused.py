@@ -1,0 +1,90 @@
+"""The classic engine's matcher: Gabor jets and an ARENA template, whitened together and compared by cosine."""
+
+from __future__ import annotations
+
+import copy
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from face_memory.descriptors.texture import measure
+from face_memory.descriptors.whitening import Damping, unit
+from face_memory.vision.face import Array, Crop
+
+FITTED = Path(__file__).parents[1] / "fitted" / "whitening.npz"
+
+OWN_VARIATION = 0.5  # a direction in which people's own views vary by this sum of squares is damped to 71%
+MOST_VIEWS = 600  # that `adapt` looks at
+MOST_DIRECTIONS = 96
+
+ONSET, DECADE = 0.085, 0.05  # surprise is 0 up to this cosine, and grows by 1 with each such step
+POOR_ONSET = 0.06  # added when both faces are poor
+SAME_TRACK = 0.33
+OWN_FACE = 0.03
+
+
+class Basis(NamedTuple):
+    """The mean face and the whitening that ship. `python -m face_memory.evaluation.fit_classic` fits them."""
+
+    mean: Array
+    damping: Damping
+
+    @classmethod
+    def load(cls, path: Path = FITTED) -> Basis:
+        with np.load(path) as file:
+            return cls(file["mean"], Damping(file["directions"].astype(np.float32), file["gains"]))
+
+    def save(self, path: Path) -> None:
+        directions, gains = self.damping
+        np.savez_compressed(path, mean=self.mean, directions=directions.astype(np.float16), gains=gains)
+
+
+class FusedMatcher:
+    stranger_rate = 0.01
+    teacher_margin = 1.5
+
+    def __init__(self, basis: Basis | None = None) -> None:
+        self._basis = basis or Basis.load()
+        self._learned: list[Damping] = []
+        self.version = f"fused-1-{zlib.crc32(self._basis.mean.tobytes() + self._basis.damping.gains.tobytes()):08x}"
+
+    def describe(self, crop: Crop) -> Array:
+        return unit(self._basis.damping(measure(crop) - self._basis.mean))
+
+    def adapt(self, people: Sequence[Array]) -> FusedMatcher:
+        """Damps how each person's own views differ (poses, lights), then what people share (a room, a camera)."""
+        adapted = copy.copy(self)
+        adapted._learned = []
+        if people:
+            each = max(MOST_VIEWS // len(people), 2)
+            people = [views[:: -(-len(views) // each)] for views in people]
+            within = np.vstack([views - views.mean(axis=0) for views in people])
+            own = Damping.fit(within, lambda energy: (1 + energy / OWN_VARIATION) ** -0.5, MOST_DIRECTIONS)
+            # A direction that is one person's alone has an energy of 1, and is left as it is.
+            means = unit(own(np.array([views.mean(axis=0) for views in people])))
+            adapted._learned = [own, Damping.fit(means, lambda energy: 1 / energy, MOST_DIRECTIONS)]
+        return adapted
+
+    def keys(self, signatures: Array) -> Array:
+        for damping in self._learned:
+            signatures = damping(signatures)
+        return unit(signatures)
+
+    def traits(self, signatures: Array, keys: Array, qualities: Array) -> Array:
+        size, _, brightness = qualities.T[:3]
+        return np.clip(np.maximum((110 - size) / 50, (0.35 - brightness) / 0.2), 0, 1)[:, None]
+
+    def surprise(self, scores: Array, probe: Array, stored: Array) -> Array:
+        return np.maximum(scores - ONSET - POOR_ONSET * np.sqrt(probe[0] * stored[:, 0]), 0) / DECADE
+
+    def handicap(self, people: int, views: Array) -> Array:
+        return np.log10(np.sqrt((people + 15) * views))
+
+    def same_track(self, scores: Array, probe: Array, recent: Array) -> bool:
+        return bool(scores.max() >= SAME_TRACK)
+
+    def contradicts(self, scores: Array, probe: Array, enrolled: Array) -> bool:
+        return bool(scores.max() < OWN_FACE)
