@@ -140,6 +140,8 @@ def _check(message: Any, layout: Layout) -> None:
     row, step = _row_bytes(message, layout), _step(message, layout)
     if message.width % layout.block[0] or message.height % layout.block[1]:
         raise _bad(f"{what} is malformed: this encoding shares colour between pixels, so it needs even sides")
+    if "bayer" in _encoding(message) and min(message.width, message.height) < 3:
+        raise _bad(f"{what} is too small to hold a Bayer pattern")
     if step < row:
         raise _bad(f"{what} is malformed: step is {step}, but a row takes {row} bytes")
     needed = step * (_rows(message, layout) - 1) + row
