@@ -1,4 +1,4 @@
-"""The error of bearing and distance on rendered faces: `python benchmarks/position.py DATA_DIR`."""
+"""The error of bearing and distance on rendered faces: `python -m benchmarks.position DATA_DIR`."""
 
 import itertools
 import sys
@@ -7,15 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-ROOT = Path(__file__).resolve().parents[1]
-sys.path[:0] = [str(ROOT), str(ROOT / "test")]
+from face_memory.engine import make_detector
+from face_memory.settings import Settings
+from face_memory.vision.finder import find_in_photo
+from face_memory.vision.geometry import FACE_SPAN
 
-from rendered_faces import EYES, LENSES, errors, place, portrait, render  # noqa: E402
-
-from face_memory.engine import make_detector  # noqa: E402
-from face_memory.settings import Settings  # noqa: E402
-from face_memory.vision.finder import find_in_photo  # noqa: E402
-from face_memory.vision.geometry import FACE_SPAN  # noqa: E402
+sys.path.append(str(Path(__file__).resolve().parents[1] / "test"))
+from rendered_faces import EYES, LENSES, errors, place, portrait, render
 
 FITTED, REPORTED = range(1, 6), range(6, 11)  # people
 PLACES = [place(0, 0, 0.6), place(-27, 12, 1.0), place(24, -15, 1.5), place(10, 5, 2.0)]

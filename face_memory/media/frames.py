@@ -54,7 +54,7 @@ def unpack(message: Any, layout: Layout) -> Array:
     shape = (_rows(message, layout), message.width, layout.channels)
     strides = (_step(message, layout), layout.channels * dtype.itemsize, dtype.itemsize)
     samples = np.ndarray(shape, dtype, buffer=message.data, strides=strides)
-    return np.ascontiguousarray(samples[..., 0] if layout.channels == 1 else samples, dtype=layout.dtype)
+    return samples.astype(layout.dtype, copy=False).ravel().reshape(shape[:2] if layout.channels == 1 else shape)
 
 
 def decode_image(message: Any, unpack: Callable[[Any, Layout], Array] = unpack) -> Array:
@@ -140,8 +140,6 @@ def _check(message: Any, layout: Layout) -> None:
     row, step = _row_bytes(message, layout), _step(message, layout)
     if message.width % layout.block[0] or message.height % layout.block[1]:
         raise _bad(f"{what} is malformed: this encoding shares colour between pixels, so it needs even sides")
-    if "bayer" in _encoding(message) and min(message.width, message.height) < 3:
-        raise _bad(f"{what} is too small to hold a Bayer pattern")
     if step < row:
         raise _bad(f"{what} is malformed: step is {step}, but a row takes {row} bytes")
     needed = step * (_rows(message, layout) - 1) + row
