@@ -1,0 +1,64 @@
+# Every parameter, at its default. Copy what you change, and pass your file as params_file:=FILE.
+
+/**/face_detector:
+  ros__parameters:
+    # auto is neural if the models can be had, else classic. (auto, neural, classic)
+    engine: "auto"
+    # The folder with the model files. Empty means FACE_MEMORY_MODEL_DIR, or else the user's cache.
+    model_dir: ""
+    # The most threads that the arithmetic may use. (1 to 64)
+    threads: 1
+    # Faces this many pixels high are found in video. Smaller costs more CPU. (16 to 1000)
+    min_face_size: 40
+    # The whole frame is searched for new faces once in this many frames. (1 to 300)
+    scan_interval: 5
+    # Configure and activate at start-up.
+    autostart: true
+    # This camera's name in messages. Empty means its image topic.
+    camera: ""
+    # The most frames a second to process. 0 means every frame. (0 to 1000)
+    max_rate: 0.0
+
+/**/face_recognizer:
+  ros__parameters:
+    # The SQLite file. Empty means face_memory/people.db in the user's data folder.
+    database: ""
+    # auto is neural if the models can be had, else classic. (auto, neural, classic)
+    engine: "auto"
+    # The folder with the model files. Empty means FACE_MEMORY_MODEL_DIR, or else the user's cache.
+    model_dir: ""
+    # The most threads that the arithmetic may use. (1 to 64)
+    threads: 1
+    # The tolerated share of strangers who get a name. 0 means the engine's own: 0.001 neural, 0.01 classic. (0 to 0.2)
+    stranger_rate: 0.0
+    # Learn new views of enrolled people from their tracks.
+    learning: true
+    # Refuse every change to the database.
+    read_only: false
+    # Seconds that someone may be out of view before they have LEFT. (0 to 3600)
+    visit_timeout: 3.0
+    # A face lower than this many pixels starts no visit. (0 to 4000)
+    event_min_face_size: 0
+    # A face farther than this many metres starts no visit. 0 means no limit. (0 to 100)
+    event_max_distance: 0.0
+    # Forget people who have not been seen for this long. 0 means never. (0 to 36500)
+    retention_days: 0.0
+    # Configure and activate at start-up.
+    autostart: true
+    # Seconds without a frame after which a camera's people have LEFT. (0.1 to 3600)
+    camera_timeout: 3.0
+    # A TF frame for each face. On where tf2_msgs is installed.
+    # publish_tf: true
+    # Publish `detections`. Needs vision_msgs.
+    publish_vision_msgs: false
+    # Publish the REP-155 topics under /humans. Needs hri_msgs.
+    publish_hri: false
+
+/**/video_publisher:
+  ros__parameters:
+    # Configure and activate at start-up.
+    autostart: true
+    # A webcam's number, a video file, a folder of photos or a bag.
+    source: "0"
+    # Start a file again at its end.
+    loop: true

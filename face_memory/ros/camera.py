@@ -1,0 +1,140 @@
+"""A camera's topics: its frames, why they do not come, and the calibration and depth that place a face."""
+
+from __future__ import annotations
+
+import time
+from collections import deque
+from typing import Any
+
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+
+from face_memory.errors import FaceMemoryError
+from face_memory.media.frames import decode_depth
+from face_memory.ros.inbox import Follower
+from face_memory.ros.messages import seconds
+from face_memory.ros.node import PATIENCE, WorkerNode
+from face_memory.vision.face import Array, Face
+from face_memory.vision.geometry import CameraModel
+
+IMAGES = (Image, CompressedImage)
+SILENCE = 3.0  # seconds without a frame before the log says why
+DEPTH_SKEW = 0.15  # seconds by which a depth image may differ from its frame
+_CURE = (
+    "DDS is probably losing large frames. Give the camera and this node face_memory's config/fastdds.xml "
+    "(FASTRTPS_DEFAULT_PROFILES_FILE), or use a reliable or compressed topic"
+)
+
+
+class Camera:
+    def __init__(self, node: WorkerNode) -> None:
+        self._node = node
+        self.topic: str = node.resolve_topic_name("image")
+        self._images = Follower(node, self.topic, IMAGES)
+        # Some cameras and bridges publish only once someone subscribes, so start with a guess.
+        self._images.subscribe(CompressedImage if self.topic.endswith("/compressed") else Image, reliable=True)
+        self._info = Follower(node, self._info_topic(), (CameraInfo,))
+        self._depth = Follower(node, node.resolve_topic_name("depth"), IMAGES, depth=3)
+        self._depths: deque[Any] = deque(maxlen=3)
+        self.model: CameraModel | None = None
+        self._calibration: Any = None
+        self._size: tuple[int, ...] = ()
+        self._last_frame, self._next_look = time.monotonic(), 0.0
+        self._fates: deque[tuple[int, float]] = deque(maxlen=20)  # frames missed before each one, and seconds waited
+        self.missed = 0
+
+    def _info_topic(self) -> str:
+        """Beside the image topic, as image_transport has it, unless `camera_info` is remapped."""
+        remapped: str = self._node.resolve_topic_name("camera_info")
+        if remapped != self._node.resolve_topic_name("camera_info", only_expand=True):
+            return remapped
+        return self.topic.removesuffix("/compressed").rpartition("/")[0] + "/camera_info"
+
+    def take(self) -> Any:
+        """The newest frame, or None after a short wait."""
+        start = time.monotonic()
+        if start >= self._next_look or start - self._last_frame > 2 * PATIENCE:
+            self._next_look = start + 1
+            for follower in (self._images, self._info, self._depth):
+                follower.follow()
+            self._calibrate()
+        message = self._images.take(PATIENCE)
+        if message is not None and self._images.inbox:
+            now, missed = time.monotonic(), self._images.inbox.missed
+            if len(self._images.publishers) == 1:  # the numbers of several publishers cannot be compared
+                self.missed += missed
+                self._fates.append((missed, now - start))
+            self._last_frame = now
+        return message
+
+    def locate(self, faces: list[Face], image: Array, stamp: float) -> None:
+        if self.model is None or image.shape != self._size:
+            self._size = image.shape
+            self._calibrate()
+        if self.model is not None and faces:
+            if not self.model.describes(image.shape):
+                fault = "has other proportions than the image" if self.model.calibrated else "holds no calibration"
+                self._node.complain(f"Positions are unknown: {self._info.topic} {fault}", error=False)
+            depth = self._depth_at(stamp)
+            for face in faces:
+                self.model.locate(face, image.shape, depth)
+
+    def trouble(self) -> str:
+        """Why frames do not come, or an empty string if they do."""
+        publishers, silence = self._images.publishers, time.monotonic() - self._last_frame
+        if silence < SILENCE:
+            # A frame missed while we were busy is replaced by one that is there at once. These we had to wait for.
+            lost = sum(missed for missed, waited in self._fates if waited > 0.005)
+            losing = lost >= max(len(self._fates), 10)
+            return f"Most frames on {self.topic} never arrive. {_CURE}." if losing else ""
+        if not publishers:
+            others = [
+                name
+                for name, kinds in self._node.get_topic_names_and_types()
+                if self._images.kinds.keys() & set(kinds)
+                and self._node.count_publishers(name)
+                and not name.endswith("/debug_image")
+            ]
+            return f"{self.topic} has no publisher. Image topics that have one: {', '.join(sorted(others)) or 'none'}."
+        if not any(each.topic_type in self._images.kinds for each in publishers):
+            return f"{self.topic} has the type {publishers[0].topic_type}, not {' or '.join(self._images.kinds)}."
+        quiet = f"{self.topic} has a publisher ({publishers[0].node_name}), but no frame has come for {silence:.0f} s."
+        return f"{quiet} If the camera is running, {_CURE}."
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "topic": self.topic,
+            "reliable": self._images.reliable,
+            "camera_info": self._info.topic if self.model and self.model.calibrated else "none",
+            "depth": self._depth.topic if self._depth.publishers else "none",
+        }
+
+    def close(self) -> None:
+        for follower in (self._images, self._info, self._depth):
+            follower.close()
+
+    def _calibrate(self) -> None:
+        info = self._info.take()
+        if info is None:
+            return
+        numbers = (*info.k, *info.d, *info.p, info.width, info.height, info.binning_x, info.binning_y)
+        if (calibration := (numbers, info.distortion_model, info.roi)) != self._calibration:
+            self._calibration, self.model = calibration, None
+            try:
+                self.model = CameraModel.from_info(info, rectified="image_rect" in self.topic)
+            except FaceMemoryError as error:
+                self._node.complain(f"Positions are unknown, because of {self._info.topic}: {error}")
+
+    def _depth_at(self, stamp: float) -> Array | None:
+        for _ in range(3):
+            if (message := self._depth.take()) is not None:
+                self._depths.append((message, time.monotonic()))
+        # The time of arrival counts too, since a depth camera that has stopped may have stamped everything zero.
+        fresh = [message for message, arrived in reversed(self._depths) if time.monotonic() - arrived < 1]
+        nearest = min(fresh, key=lambda each: abs(seconds(each.header.stamp) - stamp), default=None)
+        if nearest is None or abs(seconds(nearest.header.stamp) - stamp) > DEPTH_SKEW:
+            return None
+        try:
+            return decode_depth(nearest)
+        except FaceMemoryError as error:
+            self._node.complain(f"Distances come from face size, because of {self._depth.topic}: {error}")
+            return None

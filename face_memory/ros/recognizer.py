@@ -1,0 +1,182 @@
+"""face_recognizer: the faces of any number of detectors in; identities, events and the memory's services out."""
+
+from __future__ import annotations
+
+import threading
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+from rclpy.qos import DurabilityPolicy, QoSProfile
+
+from face_memory.api import FaceMemory
+from face_memory.msg import FaceArray, IdentityArray, IdentityEvent
+from face_memory.recognition.identity import Identity
+from face_memory.ros.hri import Humans
+from face_memory.ros.inbox import Inbox
+from face_memory.ros.messages import face_of, identity_message, seconds
+from face_memory.ros.meter import Meter
+from face_memory.ros.node import ERROR, OK, PATIENCE, WARN, Diagnosis, WorkerNode
+from face_memory.ros.outputs import Detections, Markers, Output, Transforms
+from face_memory.ros.services import Services
+
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+_PAUSE = 0.5  # seconds between two frames, in which one person may have taken another's place
+
+
+@dataclass
+class Feed:
+    """One run of one detector."""
+
+    stream: Any
+    frame: int
+    heard: float
+    identities: list[Identity] = field(default_factory=list)
+
+
+class FaceRecognizer(WorkerNode):
+    def __init__(self) -> None:
+        super().__init__("face_recognizer")
+        self._identities = self.create_publisher(IdentityArray, "identities", 30)
+        self._present = self.create_publisher(IdentityArray, "present", LATCHED)
+        self._events = self.create_publisher(IdentityEvent, "events", 200)
+        self._memory: FaceMemory | None = None
+        self._feeds: dict[str, Feed] = {}
+        self._frame_ids: dict[str, str] = {}
+        self._outputs: list[Output] = []
+        self._announcing = threading.Lock()
+        self._announced: Any = None
+        Services(self)
+
+    @property
+    def memory(self) -> FaceMemory:
+        assert self._memory is not None
+        return self._memory
+
+    def open(self) -> None:
+        settings = self.settings
+        wanted = {
+            Transforms: settings.publish_tf,
+            Detections: settings.publish_vision_msgs,
+            Humans: settings.publish_hri,
+        }
+        self._outputs.extend(kind(self) for kind in (Markers, *filter(wanted.get, wanted)))
+        self._memory = FaceMemory(**settings.of_core())
+
+    def close(self) -> None:
+        for output in self._outputs:
+            output.close()
+        with self._announcing:
+            memory, self._memory, self._outputs = self._memory, None, []
+        if memory is not None:
+            memory.close()
+
+    def settings_changed(self) -> None:
+        self.memory.learning = self.settings.learning
+
+    def begin(self) -> None:
+        self._inbox, self._meter = Inbox(self, FaceArray, "faces", 30), Meter(self.get_clock())
+        self._mismatch = ""
+        self.announce()
+        health = self.memory.health()
+        self.get_logger().info(
+            f"Recognizing {health.people} people from {self.settings.database_path} with the {health.engine} engine"
+        )
+
+    def end(self) -> None:
+        self._inbox.close()
+        for source in list(self._feeds):
+            self._drop(source)
+        self.announce()
+
+    def step(self) -> None:
+        message = self._inbox.take(PATIENCE)
+        now = time.monotonic()
+        if message is not None:
+            self._process(message, now)
+        for source in [key for key, feed in self._feeds.items() if now - feed.heard > self.settings.camera_timeout]:
+            self._drop(source)
+        self.announce()
+
+    def _process(self, message: FaceArray, now: float) -> None:
+        if message.engine != self.memory.engine.name:
+            # Each engine is calibrated on its own detector's landmarks.
+            self._mismatch = (
+                f"Ignoring the camera {message.camera}: its detector runs the {message.engine} engine, and this node "
+                f"the {self.memory.engine.name} one. Give both the same `engine` and models, and restart them."
+            )
+            self.complain(self._mismatch)
+            return
+        faces = [face_of(each) for each in message.faces]
+        if (feed := self._feeds.get(message.source)) is None:
+            feed = self._feeds[message.source] = Feed(self.memory.stream(camera=message.camera), message.frame - 1, now)
+        lost = message.frame - feed.frame - 1
+        if lost or now - feed.heard > _PAUSE:
+            self._meter.dropped += max(lost, 0)
+            for face in faces:  # a lost message may have been the one that said so
+                face.jumped = True
+        feed.frame, feed.heard = message.frame, now
+        frame_id = self._frame_ids[message.camera] = message.header.frame_id
+        feed.identities = feed.stream.observe(faces, seconds(message.header.stamp))
+        identities = [identity_message(each, frame_id) for each in feed.identities]
+        self._identities.publish(
+            IdentityArray(header=message.header, camera=message.camera, frame=message.frame, identities=identities)
+        )
+        self._meter.count(message.header.stamp)
+        for output in self._outputs:
+            output.publish(message, feed.identities)
+
+    def _drop(self, source: str) -> None:
+        self._feeds.pop(source).stream.close()
+        for output in self._outputs:
+            output.drop(source)
+
+    def frame_id(self, identity: Identity) -> str:
+        return self._frame_ids.get(identity.camera, "")
+
+    def in_view(self) -> list[Identity]:
+        """The faces of each camera's last frame, under their visit's name, which follows a change at once."""
+        present = {each.track_id: each for each in self.memory.present()}
+        seen = [present.get(each.track_id, each) for feed in list(self._feeds.values()) for each in feed.identities]
+        return sorted(seen, key=lambda each: -each.box.w * each.box.h)
+
+    def announce(self) -> None:
+        """Publish new events, and `present` if it has changed. Services call this too, before they reply."""
+        with self._announcing:
+            if self._memory is None:
+                return
+            for event in self._memory.events():
+                identity = identity_message(event.identity, self.frame_id(event.identity))
+                message = IdentityEvent(visit_id=event.visit_id, identity=identity)
+                message.kind = getattr(IdentityEvent, event.kind.name)
+                message.header.stamp, message.header.frame_id = self.get_clock().now().to_msg(), identity.frame_id
+                self._events.publish(message)
+            present = self._memory.present()
+            who = {(each.track_id, each.state, each.person_id, each.name) for each in present}
+            if who != self._announced:
+                self._announced = who
+                message = IdentityArray(identities=[identity_message(each, self.frame_id(each)) for each in present])
+                message.header.stamp = self.get_clock().now().to_msg()
+                self._present.publish(message)
+
+    def diagnose(self) -> Diagnosis:
+        health = self.memory.health()
+        values = {
+            "engine": health.engine,
+            "cameras": len(self._feeds),
+            **self._meter.read(),
+            "people": health.people,
+            "views": health.views,
+            "learning": self.settings.learning and not (health.frozen or self.settings.read_only),
+            "store": health.store_error or ("read only" if self.settings.read_only else "ok"),
+        }
+        mismatch, self._mismatch = self._mismatch, ""
+        findings = (
+            (mismatch, ERROR, mismatch),
+            (health.store_error, ERROR, f"The database cannot be written: {health.store_error}"),
+            (health.frozen, ERROR, "The models are missing, and this database was built with them: learning is frozen"),
+            (health.fallback, WARN, "The models are missing, so the classic engine is in use"),
+            (not self._feeds, WARN, f"No detector is sending on {self.resolve_topic_name('faces')}"),
+        )
+        level, text = next(((level, text) for found, level, text in findings if found), (OK, "Recognizing"))
+        return level, text, values

@@ -1,0 +1,53 @@
+"""Real nodes, as processes, over real DDS. `robot` (see robot.py) starts them and plays the camera."""
+
+import os
+from importlib.util import find_spec
+
+import pytest
+
+HAS_ROS = bool(find_spec("rclpy") and find_spec("face_memory.msg"))
+
+
+class NeedsRos(pytest.File):
+    def collect(self):
+        give_up = pytest.fail if os.environ.get("FACE_MEMORY_NO_SKIP") else pytest.skip
+        give_up("needs ROS 2 and the built package: run `make test`")
+
+
+if not HAS_ROS:
+
+    def pytest_pycollect_makemodule(module_path, parent):
+        return NeedsRos.from_parent(parent, path=module_path)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_ros_network(tmp_path_factory):
+    """Nothing here is seen from another machine, or by a robot that runs on this one."""
+    from face_memory.ros.local import dds_profile
+
+    for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "FASTDDS_DEFAULT_PROFILES_FILE"):
+        os.environ.pop(name, None)
+    os.environ.update(
+        ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST",
+        ROS_DOMAIN_ID=str(70 + os.getpid() % 30),
+        ROS_LOG_DIR=str(tmp_path_factory.mktemp("ros_log")),
+        FASTRTPS_DEFAULT_PROFILES_FILE=str(dds_profile()),
+    )
+    if os.environ.get("ROS_DISTRO") == "humble":
+        os.environ["ROS_LOCALHOST_ONLY"] = "1"
+
+
+@pytest.fixture
+def robot(tmp_path):
+    from robot import Robot
+
+    with Robot(tmp_path) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def shared_robot(tmp_path_factory):
+    from robot import Robot
+
+    with Robot(tmp_path_factory.mktemp("robot")) as running:
+        yield running

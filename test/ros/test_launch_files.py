@@ -1,0 +1,162 @@
+"""The launch files: held to the nodes without `ros2`, and run for real where it is installed."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import cv2
+import psutil
+import pytest
+import yaml
+from rcl_interfaces.srv import GetParameters
+from rclpy.parameter import parameter_value_to_python
+from robot import ALAN, Camera, command, names, portrait, wait_for
+
+from face_memory.errors import FaceMemoryError
+from face_memory.ros.parameters import defaults_file
+from face_memory.ros.plans import ARGUMENTS, PLANS, dds_environment
+from face_memory.ros.services import SERVICES
+
+ROOT = Path(__file__).parents[2]
+needs_ros2 = pytest.mark.skipif(not shutil.which("ros2"), reason="needs the ros2 command")
+
+
+@pytest.fixture
+def video(tmp_path):
+    path = tmp_path / "alan.avi"
+    writer = cv2.VideoWriter(str(path), cv2.VideoWriter_fourcc(*"MJPG"), 30, (640, 480))
+    for _ in range(30):
+        writer.write(portrait(ALAN))
+    writer.release()
+    return path
+
+
+def arguments_for(name, robot, video):
+    given = {
+        "namespace": robot.namespace,
+        "database": str(robot.database),
+        "engine": "classic",
+        "image": robot.topic,
+        "cameras": f"front={robot.topic}",
+        "source": str(video),
+        "params_file": str(ROOT / "config" / "face_memory.yaml"),
+        "use_sim_time": "false",
+        "tf": "false",
+        "vision_msgs": "false",
+        "hri": "false",
+    }
+    return {key: value for key, value in given.items() if key in PLANS[name].arguments}
+
+
+def test_each_launch_file_describes_the_plan_of_its_name():
+    files = {path.name.removesuffix(".launch.py"): path.read_text() for path in ROOT.glob("launch/*.launch.py")}
+    assert files.keys() == PLANS.keys()
+    assert all(f'describe("{name}"' in text for name, text in files.items())
+
+
+@pytest.mark.parametrize("name", PLANS)
+def test_a_plans_executables_exist_and_declare_its_parameters(name, robot, video):
+    processes = PLANS[name].processes(**arguments_for(name, robot, video))
+    for process in processes:
+        robot.run(command(process))
+    for process in processes:
+        service = f"{process.namespace}/{process.executable}/get_parameters"
+        values = robot.client.call(GetParameters, service, names=list(process.parameters)).values
+        assert [parameter_value_to_python(each) for each in values] == list(process.parameters.values())
+
+
+def test_the_config_file_holds_the_defaults():
+    text = (ROOT / "config" / "face_memory.yaml").read_text()
+    assert text == defaults_file() + "\n", "run: python -m face_memory.ros.parameters > config/face_memory.yaml"
+
+
+def test_the_reference_page_has_every_argument_and_service():
+    page = (ROOT / "docs" / "ros.md").read_text()
+    assert [each for each in (*ARGUMENTS, *SERVICES) if f"`{each}`" not in page] == []
+
+
+def test_an_empty_argument_keeps_the_params_file_and_the_console_opens_the_same_database(tmp_path):
+    file = tmp_path / "mine.yaml"
+    file.write_text(yaml.safe_dump({"robot": {"face_recognizer": {"ros__parameters": {"database": "/data/mine.db"}}}}))
+    _, recognizer, console = PLANS["face_memory"].processes(params_file=str(file), console="true", namespace="robot")
+    assert recognizer.parameters == {}
+    assert console.arguments == ["--db", "/data/mine.db", "--engine", "auto", "console", "--namespace", "robot"]
+
+
+@pytest.mark.parametrize("cameras", ["front", "a=/x,a=/y", "1st=/x"])
+def test_a_wrong_list_of_cameras_is_refused(cameras):
+    with pytest.raises(FaceMemoryError, match="name"):
+        PLANS["cameras"].processes(cameras=cameras)
+
+
+def test_a_robots_own_dds_settings_are_never_overridden(monkeypatch):
+    assert dds_environment(Path("ours.xml")) == {}
+    monkeypatch.delenv("FASTRTPS_DEFAULT_PROFILES_FILE")
+    assert dds_environment(Path("ours.xml")) == {"FASTRTPS_DEFAULT_PROFILES_FILE": "ours.xml"}
+
+
+@pytest.mark.parametrize("case", ["classic", "neural", "video"])
+def test_the_demo_names_people_and_saves_a_picture(case, video, tmp_path, request):
+    folder = request.getfixturevalue("models") if case == "neural" else tmp_path
+    words = [sys.executable, "-m", "face_memory.ros.demo", "--picture", tmp_path / "demo.png"]
+    words += ["--source", video, "--seconds", "4"] if case == "video" else []
+    environment = os.environ | {"FACE_MEMORY_MODEL_DIR": str(folder), "XDG_DATA_HOME": str(tmp_path / "own")}
+    output = subprocess.run(words, env=environment, stdout=subprocess.PIPE, text=True, timeout=180, check=True).stdout
+    expected = ["enrolled Guest"] if case == "video" else ["Alan left", "Ben left", "A stranger arrived"]
+    assert all(each in output for each in expected), output
+    assert cv2.imread(str(tmp_path / "demo.png")).shape == (480, 640, 3)
+    assert not (tmp_path / "own").exists()
+
+
+def launch(robot, name, **arguments):
+    words = ["ros2", "launch", "face_memory", f"{name}.launch.py", *(f"{k}:={v}" for k, v in arguments.items())]
+    child = robot.run(words, stdin=subprocess.DEVNULL)
+    robot.callback(child.stop, signal.SIGINT)  # on SIGTERM, launch would leave its nodes running
+    return child
+
+
+def ros2(*words):
+    environment = os.environ | {"PYTHONUNBUFFERED": "1"}
+    return subprocess.run(
+        ["ros2", *words], env=environment, capture_output=True, text=True, timeout=60, check=True
+    ).stdout
+
+
+@needs_ros2
+@pytest.mark.parametrize("name", PLANS)
+def test_ros2_launch_gives_names_and_ends_cleanly(name, robot, video):
+    launched = launch(robot, name, **arguments_for(name, robot, video))
+    if name == "detector":
+        robot.start_recognizer()
+    robot.enroll("Alan", ALAN)
+    with Camera(robot, robot.topic).playing(portrait(ALAN)):
+        wait_for(lambda: robot.present == ["Alan"], "a name")
+        assert launched.stop(signal.SIGINT) == 0
+    assert "Traceback" not in launched.log and "process has died" not in launched.log
+
+
+@needs_ros2
+def test_ros2_launch_respawns_a_node_that_dies_and_the_ros2_commands_work(robot, video):
+    launched = launch(robot, "face_memory", **arguments_for("face_memory", robot, video))
+    camera, prefix = Camera(robot, robot.topic).connect(), robot.namespace
+    with camera.playing(portrait(ALAN)):
+        enrolled = ros2("service", "call", f"{prefix}/enroll", "face_memory/srv/Enroll", "{name: Alan}")
+        assert "success=True" in enrolled
+        assert "name: Alan" in ros2(
+            "topic", "echo", "--no-daemon", "--once", f"{prefix}/identities", "face_memory/msg/IdentityArray"
+        )
+    assert "Alan" in ros2("run", "face_memory", "face-memory", "--db", str(robot.database), "people")
+    for pid in re.findall(r"process started with pid \[(\d+)\]", launched.log):
+        psutil.Process(int(pid)).kill()
+    assert names(camera.connect().hold(portrait(ALAN), 30)) == ["Alan"]
+
+
+@needs_ros2
+def test_a_wrong_parameter_ends_ros2_launch(robot):
+    launched = launch(robot, "detector", engine="best", namespace=robot.namespace)
+    launched.process.wait(30)
+    assert launched.log.count("engine must be one of") == 1
