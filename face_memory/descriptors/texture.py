@@ -43,7 +43,7 @@ def root_jets(responses: Array) -> Array:
 
 
 def measure(crop: Crop) -> Array:
-    """float32 (LENGTH,). The right half is mirrored onto the left, so a turn or a lamp on either side looks the same."""
+    """float32 (LENGTH,). The right half is mirrored onto the left, so a turn or lamp to either side looks alike."""
     even = even_light(cv2.cvtColor(align(crop, SIDE), cv2.COLOR_BGR2GRAY))
     jets = root_jets(_sample(even)).reshape(len(ROWS), len(COLUMNS), len(WAVELENGTHS), ORIENTATIONS)
     jets = (jets + jets[:, ::-1, :, _MIRRORED])[:, : len(COLUMNS) // 2]
