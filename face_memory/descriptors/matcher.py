@@ -9,7 +9,7 @@ from face_memory.vision.face import Array, Crop
 
 
 class Matcher(Protocol):
-    """A face's signature is cached on disk. Its key and traits are derived on loading; a score is two keys' dot product.
+    """A signature is cached on disk; its key and traits are derived on loading. A score is two keys' dot product.
 
     Rarity is measured as surprise: -log10 of the chance that two different people score this well.
     """
@@ -17,25 +17,24 @@ class Matcher(Protocol):
     version: str  # change it whenever `describe` changes
     stranger_rate: float  # the default tolerance
     teacher_margin: float  # the surprise, beyond what naming takes, that lets a match to an enrolled view teach
-    adapts: bool  # whether `adapt` does anything
 
     def describe(self, crop: Crop) -> Array:
         """The signature: float32, of fixed length."""
 
     def adapt(self, people: Sequence[Array]) -> Matcher:
-        """A matcher fitted to a memory, given the signatures of each person's views. It lives in RAM only."""
+        """A matcher fitted to a memory, given the signatures of some people's views, oldest first. Kept in RAM only."""
 
     def keys(self, signatures: Array) -> Array:
         """(n, D) signatures to (n, K) keys."""
 
-    def traits(self, keys: Array, qualities: Array) -> Array:
+    def traits(self, signatures: Array, keys: Array, qualities: Array) -> Array:
         """(n, T): what `surprise` must know of each face. A row of `qualities` holds the fields of a Quality."""
 
     def surprise(self, scores: Array, probe: Array, stored: Array) -> Array:
         """(n,), for one face with traits `probe` (T,) against n with traits `stored` (n, T). Never negative."""
 
     def handicap(self, people: int, views: Array) -> Array:
-        """log10 of the chances that a stranger gets, in a memory of `people`, at persons with so many searched views."""
+        """log10 of the chances that a stranger gets, among `people`, at persons with so many searched views."""
 
     def same_track(self, scores: Array, probe: Array, recent: Array) -> bool:
         """After a jump, is this still the face of the track's recent looks? Arguments are as for `surprise`."""

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
-import numpy as np
 from numpy.typing import NDArray
 
 from face_memory.errors import Code
@@ -76,24 +76,29 @@ class Quality:
     roll: float  # radians; positive is clockwise in the image
     detection: float  # the detector's score
 
+    @property
+    def values(self) -> tuple[float, ...]:
+        """The fields, in order."""
+        return tuple(vars(self).values())
+
     def _grades(self) -> dict[Code, float]:
         """Each is 1 or more when ideal, and 0.5 at the limit for enrolling."""
         return {
-            Code.TOO_FAR: self.size / 80,
+            Code.TOO_FAR: self.size / 64,
             Code.CUT_OFF: 1 - self.clipped / 0.4,
-            Code.TOO_DARK: self.brightness / 0.2,
-            Code.TURNED_AWAY: 1 - self.turn / np.radians(80),
-            Code.BLURRED: self.sharpness / 0.4,
+            Code.TOO_DARK: self.brightness / 0.16,
+            Code.TURNED_AWAY: 1 - self.turn / math.radians(90),
+            Code.BLURRED: self.sharpness / 0.5,
         }
 
     @property
     def turn(self) -> float:
         """Radians away from looking along the camera's line of sight."""
-        return float(np.hypot(self.yaw, self.pitch))
+        return math.hypot(self.yaw, self.pitch)
 
     @property
     def facing(self) -> bool:
-        return self.turn < np.radians(25)
+        return self.turn < math.radians(25)
 
     @property
     def score(self) -> float:

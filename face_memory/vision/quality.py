@@ -9,8 +9,8 @@ import cv2
 from face_memory.vision.align import crop_face, shrink
 from face_memory.vision.face import Array, Detection, Face, Quality
 
-# The nose tip in units of the distance from eyes to mouth: how far down that line, and how far in front of it.
-NOSE_DOWN, NOSE_OUT = 0.55, 0.5
+# A frontal face, in units of the distance from eyes to mouth (medians over Pointing'04).
+EYE_WIDTH, NOSE_DOWN, NOSE_OUT = 0.98, 0.535, 0.48
 _PATCH = 32
 
 
@@ -20,11 +20,9 @@ def head_pose(landmarks: Array) -> tuple[float, float, float]:
     eyes = (left + right) / 2
     down = (mouth_left + mouth_right) / 2 - eyes or 1j
     nose = (nose - eyes) / down
-    return (
-        math.atan2(-nose.imag, NOSE_OUT * 0.75),
-        math.atan2(NOSE_DOWN - nose.real, NOSE_OUT * 0.6),
-        math.atan2(-down.real, down.imag),
-    )
+    yaw = math.atan2(-nose.imag / NOSE_OUT, abs((right - left) / down) / EYE_WIDTH)
+    pitch = math.atan2((NOSE_DOWN - nose.real) * math.cos(yaw) ** 2, NOSE_OUT / 2)  # landmarks show about half a nod
+    return yaw, pitch, math.atan2(-down.real, down.imag)
 
 
 def make_face(image: Array, detection: Detection) -> Face:

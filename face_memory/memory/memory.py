@@ -1,0 +1,161 @@
+"""Every change to the memory. Each is one transaction, and shows in RAM only once it is committed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from face_memory.descriptors.look import Look
+from face_memory.engine import Engine
+from face_memory.errors import Code, FaceMemoryError
+from face_memory.memory import names, pmil
+from face_memory.memory.database import Database
+from face_memory.memory.mirror import Mirror
+from face_memory.memory.records import STRANGERS, Cluster, Origin, Person, Record, Sighting, View, new_id
+from face_memory.memory.store import Store
+from face_memory.vision.face import Box, Crop, Quality
+
+
+class Memory:
+    def __init__(self, database: Database, engine: Engine) -> None:
+        self.database, self._engine = database, engine
+        self.store = Store(database, engine.matcher.version, self._describe_stored)
+        self.mirror = Mirror(self.store, engine.matcher)
+
+    def _describe_stored(self, crop: Crop, quality: Quality, engine: str) -> Look:
+        """Another engine's landmarks are placed anew, since a matcher is calibrated with its own detector's."""
+        if engine != self._engine.name:
+            side = len(crop.pixels)
+            box = Box(side * 0.23, side / 6, side * 0.54, side / 1.5)
+            found = [
+                each for each in self._engine.detector.detect_near(crop.pixels, box) if each.box.overlap(box) > 0.4
+            ]
+            crop = Crop(crop.pixels, found[0].landmarks) if found else crop
+        return Look(self._engine.matcher, crop, quality)
+
+    @contextmanager
+    def change(self) -> Iterator[list[str]]:
+        """A transaction. Add the ids of the people that it touches to the list."""
+        touched: list[str] = []
+        with self.database.write():
+            yield touched
+        self.mirror.sync(touched)
+
+    def load(self, who: str) -> Record:
+        with self.database.read():
+            record = self.store.record(self.store.resolve(who))
+        assert record
+        return record
+
+    def person(self, who: str) -> Person:
+        with self.database.read():
+            person_id = self.store.resolve(who)
+            return self.store.people(person_id)[person_id][1]
+
+    def _views(self, looks: Sequence[Look], origin: Origin, visit: str) -> list[View]:
+        return [View.of(look, origin, visit, self._engine.name) for look in looks]
+
+    def _add(self, name: str, views: Sequence[View], new_person: bool, learn: bool | None) -> tuple[str, int]:
+        known = not new_person and self.store.find(name)
+        record = self.load(known) if known else Record(new_id("p"), names.clean(name))
+        record.learn = record.learn if learn is None else learn
+        added = pmil.enroll(record, views)
+        self.store.save(record)
+        return record.id, added
+
+    def enroll(
+        self, name: str, looks: Sequence[Look], visit: str = "", new_person: bool = False, learn: bool | None = None
+    ) -> tuple[Person, int]:
+        """The person, and how many views they gained."""
+        views = self._views(looks, Origin.ENROLLED, visit)
+        with self.change() as touched:
+            person_id, added = self._add(name, views, new_person, learn)
+            touched.append(person_id)
+            return self.person(person_id), added
+
+    def learn(
+        self, person_id: str, looks: Sequence[Look], visit: str, wanted: Callable[[], bool] = lambda: True
+    ) -> None:
+        """`wanted` is asked inside the transaction, so that a lesson cannot slip in behind its own withdrawal."""
+        views = self._views(looks, Origin.LEARNED, visit)
+        with self.change() as touched:
+            if wanted() and (record := self.store.record(person_id)) and record.learn:
+                pmil.learn(record, views, visit)
+                self.store.save(record)
+                touched.append(person_id)
+
+    def withdraw(self, visit: str, touched: list[str]) -> int:
+        """Within a change, drop what a visit taught, and anyone who was known from that alone. Counts the views."""
+        dropped = 0
+        for person_id in self.store.taught_by(visit):
+            record = self.load(person_id)
+            dropped += pmil.remove(record, lambda view: view.visit == visit and view.origin != Origin.ENROLLED)
+            if any(view.anchor for view in record.views):
+                self.store.save(record)
+            else:
+                self.store.delete(person_id)
+            touched.append(person_id)
+        return dropped
+
+    def correct(self, visits: Sequence[str], who: str | None, looks: Sequence[Look]) -> Person | None:
+        """Withdraw what `visits` taught, and give `who` these looks of the first."""
+        views = self._views(looks, Origin.CORRECTED, visits[0]) if who else []
+        with self.change() as touched:
+            name = who and (self.person(who).name if self.store.find(who) else who)
+            known = who and self.store.find(who)
+            for visit in visits:
+                self.withdraw(visit, touched)
+            if not name:
+                return None
+            kept = known if known and self.store.find(known) else None
+            touched.append(self._add(kept or name, views, not kept, None)[0])
+            return self.person(touched[-1])
+
+    def add_strangers(self, looks: Sequence[Look]) -> tuple[Person, int]:
+        views = self._views(looks, Origin.ENROLLED, "")
+        with self.change() as touched:
+            record = self.store.record(STRANGERS) or Record(STRANGERS, STRANGERS, learn=False)
+            seen = {view.jets.tobytes() for view in record.views}
+            fresh = [Cluster([view]) for view in views if view.jets.tobytes() not in seen]
+            record.clusters += fresh
+            self.store.save(record)
+            touched.append(STRANGERS)
+            return self.store.people(STRANGERS)[STRANGERS][1], len(fresh)
+
+    def note_sighting(self, person_id: str, seen: Sighting) -> None:
+        with self.change() as touched:
+            self.store.note_sighting(person_id, seen)
+            touched.append(person_id)
+
+    def rename(self, who: str, name: str) -> Person:
+        with self.change() as touched:
+            record = self.load(who)
+            if names.key(name) != names.key(record.name) and (other := self.store.find(name)):
+                raise FaceMemoryError(Code.NAME_TAKEN, f"{other} is already called {name}; merge them if they are one")
+            record.name = names.clean(name)
+            self.store.save(record)
+            touched.append(record.id)
+            return self.person(record.id)
+
+    def merge(self, source: str, target: str) -> Person:
+        with self.change() as touched:
+            gone, kept = self.load(source), self.load(target)
+            if gone.id == kept.id:
+                raise FaceMemoryError(Code.INVALID, f"{source} and {target} are already the same person")
+            sightings = [seen for each in (gone, kept) if (seen := self.person(each.id).last_seen)]
+            kept.clusters += gone.clusters
+            kept.learn &= gone.learn
+            pmil.fit_limit(kept)
+            self.store.save(kept)
+            self.store.delete(gone.id)
+            if sightings:
+                self.store.note_sighting(kept.id, max(sightings, key=lambda seen: seen.time))
+            touched += [gone.id, kept.id]
+            return self.person(kept.id)
+
+    def forget(self, who: str) -> Person:
+        with self.change() as touched:
+            person = self.person(who)
+            self.store.delete(person.id)
+            touched.append(person.id)
+            return person

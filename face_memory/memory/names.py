@@ -1,0 +1,29 @@
+"""What may be a name, and when two are the same."""
+
+from __future__ import annotations
+
+import unicodedata
+
+from face_memory.errors import Code, FaceMemoryError
+
+MAX_NAME_LENGTH = 200
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f"))  # what pasting leaves behind
+
+
+def clean(name: str) -> str:
+    """The name as it is stored and shown."""
+    if not isinstance(name, str):
+        raise FaceMemoryError(Code.INVALID, f"a name must be text, not {type(name).__name__}")
+    name = unicodedata.normalize("NFC", " ".join(name.translate(_INVISIBLE).split()))
+    if not name:
+        raise FaceMemoryError(Code.INVALID, "the name is empty")
+    if len(name) > MAX_NAME_LENGTH:
+        raise FaceMemoryError(Code.TOO_LARGE, f"the name has {len(name)} characters; the limit is {MAX_NAME_LENGTH}")
+    if any(unicodedata.category(character) in ("Cc", "Cs") for character in name):
+        raise FaceMemoryError(Code.INVALID, "the name has a control character, or bytes that are not text")
+    return name
+
+
+def key(name: str) -> str:
+    """Equal for names that differ only in case, spacing or Unicode form."""
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", clean(name)).casefold())
