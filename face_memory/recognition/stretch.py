@@ -1,0 +1,145 @@
+"""An unbroken stretch of a track: one person, as far as we can tell. It decides when to look closely, and who it is."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from face_memory.descriptors import arena, gabor
+from face_memory.descriptors.look import Appearance, Look
+from face_memory.memory import pmil
+from face_memory.memory.records import new_id
+from face_memory.recognition.decision import Judge, Verdict
+from face_memory.recognition.identity import State
+from face_memory.vision.face import Face
+
+# Between one frame and the next, any of these is a jump.
+JUMP_JETS, JUMP_TEMPLATE, JUMP_OVERLAP, JUMP_SECONDS = 0.955, 110, 0.3, 0.5
+NOVEL_FRAMES = 3  # a view that the stretch has not shown yet is checked within this many frames
+RECHECK_SECONDS = 2.0  # and any view this often
+FIRST_LOOKS = 3  # a face without a name is looked at in each of its first frames
+PENDING_SECONDS, POOR_PENDING_SECONDS = 0.4, 1.0
+MAX_LOOKS = 40
+
+
+@dataclass(eq=False)
+class Stretch:
+    id: str
+    camera: str
+    face: Face
+    started: float
+    seen: float
+    missed: int = 0  # frames since `seen`
+    visit: str = field(default_factory=lambda: new_id("s"))  # until it joins a visit that is already running
+    earlier_visits: list[str] = field(default_factory=list)
+
+    person_id: str | None = None
+    evidence: float = 0.0  # the best so far for that person
+    confidence: float = 0.0
+    verdict: Verdict = field(default_factory=Verdict)  # on the latest look
+    unknown: bool = False
+    vouched: bool = False  # PMIL eq. 1: one strict match labels the whole stretch
+    outclaimed: bool = False  # another face in the frame is this person, more surely
+    corrected: bool = False  # an operator has had the last word
+    wanted: bool = False  # someone is enrolling it, and wants good looks
+
+    looks: list[Look] = field(default_factory=list)  # varied, and bounded
+    recent: deque[Look] = field(default_factory=lambda: deque(maxlen=FIRST_LOOKS))
+    untaught: list[Look] = field(default_factory=list)
+    taught: float | None = None  # when
+    doubts: int = 0  # checks failed in a row
+    tries: int = 0
+    revision: int = -1  # of the memory that it was last judged against
+    _appearance: Appearance | None = None
+    _jets: np.ndarray = field(default_factory=lambda: np.zeros((0, 19, 18), np.float32))
+    _frames_unchecked: int = 0
+    _checked: float = -math.inf
+
+    @property
+    def state(self) -> State:
+        if self.person_id and not self.outclaimed:
+            return State.KNOWN
+        return State.UNKNOWN if self.unknown or self.outclaimed else State.PENDING
+
+    def advance(self, face: Face, appearance: Appearance, now: float) -> bool:
+        """Move on to this frame. Returns whether the face needs a close look."""
+        before, self._appearance = self._appearance, appearance
+        moved = face.jumped or now - self.seen > JUMP_SECONDS or face.box.overlap(self.face.box) < JUMP_OVERLAP
+        self.face, self.seen, self.missed = face, now, 0
+        self._frames_unchecked += 1
+        if moved or self.doubts or before is None or not self.looks or now - self._checked >= RECHECK_SECONDS:
+            return True
+        if gabor.similarity(before.jets, appearance.jets) < JUMP_JETS:
+            return True
+        if arena.distance(before.template, appearance.template) > JUMP_TEMPLATE:
+            return True
+        if self.state == State.PENDING and self.tries < FIRST_LOOKS:
+            return True
+        if self._frames_unchecked < NOVEL_FRAMES:
+            return False
+        eager = self.wanted or (self.state == State.PENDING and self._frames_unchecked >= 2 * NOVEL_FRAMES)
+        return eager or bool(gabor.similarity(self._jets, appearance.jets).max() < pmil.MATCH)
+
+    def continues(self, look: Look, verdict: Verdict, judge: Judge) -> bool:
+        """The check: is this still the same person?"""
+        index = judge.mirror.index
+        if self.person_id and not self.corrected:
+            if verdict.named:
+                return verdict.named.person_id == self.person_id
+            if index.contradicts(look, self.person_id):  # catches a slow drift, which passes every other check
+                return False
+        others = [*self.looks, *self.recent]
+        return not others or index.matcher.same_track(*look.against(index.matcher, others))
+
+    def take(self, look: Look, verdict: Verdict, teachable: bool) -> None:
+        self._checked, self._frames_unchecked, self.doubts = self.seen, 0, 0
+        self.tries += 1
+        self.recent.append(look)
+        self._keep(look, teachable)
+        self.decide(verdict)
+
+    def _keep(self, look: Look, teachable: bool) -> None:
+        """Past the limit, the poorer of the two most alike looks goes."""
+        self.looks.append(look)
+        if teachable:
+            self.untaught.append(look)
+        self._jets = np.concatenate([self._jets, look.jets[None]])
+        if len(self.looks) > MAX_LOOKS:
+            flat = self._jets.reshape(len(self.looks), -1)
+            pair = divmod(int(np.triu(flat @ flat.T, 1).argmax()), len(self.looks))
+            drop = min(pair, key=lambda i: self.looks[i].quality.score)
+            dropped, self._jets = self.looks.pop(drop), np.delete(self._jets, drop, axis=0)
+            self.untaught = [each for each in self.untaught if each is not dropped]
+
+    def decide(self, verdict: Verdict) -> None:
+        """A name, once earned, stays for as long as the stretch is unbroken."""
+        self.verdict = verdict
+        match = verdict.named
+        if match and not self.corrected and self.person_id in (None, match.person_id):
+            self.person_id, self.evidence = match.person_id, max(self.evidence, match.evidence)
+            self.confidence = max(self.confidence, verdict.confidence(match))
+            self.vouched |= verdict.teaches
+
+    def ripen(self) -> None:
+        """Call a face UNKNOWN once it has had its chance."""
+        if not self.unknown and self.tries >= 2:
+            wait = POOR_PENDING_SECONDS if self.face.quality.problem else PENDING_SECONDS
+            self.unknown = self.seen - self.started >= wait
+
+    def pin(self, person_id: str | None) -> None:
+        """An operator's word."""
+        self.person_id, self.corrected, self.unknown, self.outclaimed = person_id, True, True, False
+        self.evidence, self.confidence, self.vouched = math.inf, float(bool(person_id)), bool(person_id)
+
+    def unname(self) -> None:
+        self.person_id, self.evidence, self.confidence, self.vouched, self.unknown = None, 0.0, 0.0, False, True
+
+    def wipe(self) -> None:
+        """Keep nothing of a person who has been forgotten."""
+        self.unname()
+        self.verdict, self.corrected, self._appearance, self._jets = Verdict(), False, None, self._jets[:0].copy()
+        self.looks, self.untaught = [], []
+        self.recent.clear()
