@@ -20,10 +20,11 @@ OWN_VARIATION = 0.5  # a direction in which people's own views vary by this sum 
 MOST_VIEWS = 600  # that `adapt` looks at
 MOST_DIRECTIONS = 96
 
-ONSET, DECADE = 0.085, 0.05  # surprise is 0 up to this cosine, and grows by 1 with each such step
-POOR_ONSET = 0.06  # added when both faces are poor
-SAME_TRACK = 0.33
-OWN_FACE = 0.03
+ONSET, DECADE = 0.06, 0.045  # surprise is 0 up to this cosine, and grows by 1 with each such step
+CIRCUMSTANCES = 24
+SHARED = 0.12  # strangers' cosine rises by up to this when they are seen in the same circumstances
+SAME_TRACK = 0.24
+OWN_FACE = 0.0
 
 
 class Basis(NamedTuple):
@@ -40,6 +41,10 @@ class Basis(NamedTuple):
     def save(self, path: Path) -> None:
         directions, gains = self.damping
         np.savez_compressed(path, mean=self.mean, directions=directions.astype(np.float16), gains=gains)
+
+
+def _discounted(scores: Array, probe: Array, stored: Array) -> Array:
+    return scores - SHARED * np.maximum(stored @ probe, 0)
 
 
 class FusedMatcher:
@@ -74,17 +79,18 @@ class FusedMatcher:
         return unit(signatures)
 
     def traits(self, signatures: Array, keys: Array, qualities: Array) -> Array:
-        size, _, brightness = qualities.T[:3]
-        return np.clip(np.maximum((110 - size) / 50, (0.35 - brightness) / 0.2), 0, 1)[:, None]
+        """The face's circumstances (pose, light, camera): where it lies along the directions that vary the most."""
+        directions, gains = self._basis.damping
+        return unit(keys @ directions[:CIRCUMSTANCES].T / gains[:CIRCUMSTANCES])
 
     def surprise(self, scores: Array, probe: Array, stored: Array) -> Array:
-        return np.maximum(scores - ONSET - POOR_ONSET * np.sqrt(probe[0] * stored[:, 0]), 0) / DECADE
+        return np.maximum(_discounted(scores, probe, stored) - ONSET, 0) / DECADE
 
     def handicap(self, people: int, views: Array) -> Array:
-        return np.log10(np.sqrt((people + 15) * views))
+        return np.log10((people + 10) ** 0.75 * views**0.35)
 
     def same_track(self, scores: Array, probe: Array, recent: Array) -> bool:
-        return bool(scores.max() >= SAME_TRACK)
+        return bool(_discounted(scores, probe, recent).max() >= SAME_TRACK)
 
     def contradicts(self, scores: Array, probe: Array, enrolled: Array) -> bool:
         return bool(scores.max() < OWN_FACE)
