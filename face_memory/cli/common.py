@@ -3,11 +3,17 @@
 from __future__ import annotations
 
 import argparse
+import atexit
 import json
+import shutil
 import sys
+import tempfile
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
+
+from face_memory.settings import Settings
 
 if TYPE_CHECKING:
     from face_memory.api import FaceMemory
@@ -38,16 +44,22 @@ def add_command(
     return parser
 
 
-def open_memory(args: argparse.Namespace, **settings: Any) -> FaceMemory:
+def database_path(args: argparse.Namespace) -> Path:
+    return Settings(database=args.db).database_path
+
+
+def open_memory(args: argparse.Namespace, create: bool = True, **settings: Any) -> FaceMemory:
+    """Without `create`, an empty memory that is gone at exit stands in for a missing database."""
     from face_memory.api import FaceMemory
 
+    database = database_path(args)
+    if not create and not database.exists():
+        warn(f"there is no database at {database}, so nobody is enrolled")
+        folder = tempfile.mkdtemp()
+        atexit.register(shutil.rmtree, folder)
+        database, settings = Path(folder, database.name), settings | {"read_only": False}
     shared = {"model_dir": args.model_dir, "stranger_rate": args.stranger_rate, "threads": args.threads}
-    return FaceMemory(args.db, engine=args.engine, **(shared | settings))
-
-
-def warn_if_nobody_is_enrolled(memory: FaceMemory) -> None:
-    if not memory.health().people:
-        warn(f"nobody is enrolled in {memory.settings.database_path}, so every face is unknown")
+    return FaceMemory(database, **({"engine": args.engine} | shared | settings))
 
 
 def warn(text: str) -> None:

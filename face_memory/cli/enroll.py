@@ -14,10 +14,7 @@ if TYPE_CHECKING:
 
 # These are no fault of one file or one person, so carrying on would only repeat them.
 FATAL = (Code.READ_ONLY, Code.STORE_FAILED, Code.NO_MODELS)
-HINTS = {
-    Code.ALREADY_ENROLLED: " (--force insists)",
-    Code.DIFFERENT_PERSON: " (--new-person makes a namesake, --force insists)",
-}
+HINTS = {Code.ALREADY_ENROLLED: " (--force)", Code.DIFFERENT_PERSON: " (--new-person, --force)"}
 
 
 def add_commands(subparsers: Any) -> None:

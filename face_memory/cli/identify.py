@@ -6,15 +6,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from face_memory.cli.common import (
-    add_command,
-    identity_json,
-    open_memory,
-    print_json,
-    say,
-    warn,
-    warn_if_nobody_is_enrolled,
-)
+from face_memory.cli.common import add_command, identity_json, open_memory, print_json, say, warn
 
 
 def add_commands(subparsers: Any) -> None:
@@ -27,8 +19,7 @@ def identify(args: argparse.Namespace) -> None:
 
     photos = Batch(expand(args.paths))
     faces = []
-    with open_memory(args, read_only=True) as memory:
-        warn_if_nobody_is_enrolled(memory)
+    with open_memory(args, create=False, read_only=True) as memory:
         for identities in map(memory.identify, photos):
             file = photos.read[-1]
             if not identities:

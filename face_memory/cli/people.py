@@ -4,9 +4,13 @@ from __future__ import annotations
 
 import argparse
 import time
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from face_memory.cli.common import add_command, count, open_memory, print_json, print_table
+from face_memory.cli.common import add_command, count, database_path, open_memory, print_json, print_table
+
+if TYPE_CHECKING:
+    from face_memory.api import FaceMemory, Person
+    from face_memory.memory.records import Sighting
 
 WHO = "a name or an id"
 
@@ -26,13 +30,21 @@ def add_commands(subparsers: Any) -> None:
     parser.add_argument("who", metavar="WHO", help=WHO)
 
 
+def _open(args: argparse.Namespace, read_only: bool = False) -> FaceMemory:
+    """No face is looked at here, so missing models are worth neither a download nor a warning."""
+    from face_memory.models import present
+
+    engine = "classic" if args.engine == "auto" and not present(args.model_dir) else args.engine
+    return open_memory(args, create=False, engine=engine, read_only=read_only)
+
+
 def people(args: argparse.Namespace) -> None:
-    with open_memory(args, read_only=True) as memory:
+    with _open(args, read_only=True) as memory:
         everyone = sorted(memory.people(), key=lambda person: (person.name.casefold(), person.created))
     if args.json:
         print_json([_person_json(person) for person in everyone])
     elif not everyone:
-        print(f"Nobody is enrolled in {memory.settings.database_path}")
+        print(f"Nobody is enrolled in {database_path(args)}")
     else:
         print_table(
             ("NAME", "ID", "CLUSTERS", "VIEWS", "LEARNS", "LAST SEEN"),
@@ -41,24 +53,24 @@ def people(args: argparse.Namespace) -> None:
 
 
 def rename(args: argparse.Namespace) -> None:
-    with open_memory(args) as memory:
+    with _open(args) as memory:
         person = memory.rename(args.who, args.name)
     print(f"Renamed {args.who} to {person.name} ({person.id})")
 
 
 def merge(args: argparse.Namespace) -> None:
-    with open_memory(args) as memory:
+    with _open(args) as memory:
         person = memory.merge(args.source, args.target)
     print(f"Merged {args.source} into {person.name} ({person.id}), who has {count(person.views, 'view')} now")
 
 
 def forget(args: argparse.Namespace) -> None:
-    with open_memory(args) as memory:
+    with _open(args) as memory:
         person = memory.forget(args.who)
     print(f"Forgot {person.name} ({person.id})")
 
 
-def _person_json(person: Any) -> dict[str, Any]:
+def _person_json(person: Person) -> dict[str, Any]:
     seen = person.last_seen
     return {
         **{key: getattr(person, key) for key in ("id", "name", "clusters", "views", "learn", "created")},
@@ -66,7 +78,7 @@ def _person_json(person: Any) -> dict[str, Any]:
     }
 
 
-def _when(sighting: Any) -> str:
+def _when(sighting: Sighting | None) -> str:
     if sighting is None:
         return "never"
     return f"{time.strftime('%Y-%m-%d %H:%M', time.localtime(sighting.time))} {sighting.camera}".rstrip()

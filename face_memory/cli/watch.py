@@ -12,15 +12,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from face_memory.cli.common import (
-    add_command,
-    count,
-    identity_json,
-    open_memory,
-    progress,
-    say,
-    warn_if_nobody_is_enrolled,
-)
+from face_memory.cli.common import add_command, count, identity_json, open_memory, progress, say
 from face_memory.errors import Code, FaceMemoryError
 from face_memory.settings import Settings
 
@@ -54,8 +46,8 @@ def watch(args: argparse.Namespace) -> None:
         if args.output and args.output.exists() and Path(args.source).exists() and args.output.samefile(args.source):
             raise FaceMemoryError(Code.INVALID, f"--output would overwrite the source, {args.source}")
         recording = stack.enter_context(Recording(args.output, source.fps)) if args.output else None
-        memory = stack.enter_context(open_memory(args, read_only=not args.learn, min_face_size=args.min_face_size))
-        warn_if_nobody_is_enrolled(memory)
+        settings = {"read_only": not args.learn, "min_face_size": args.min_face_size}
+        memory = stack.enter_context(open_memory(args, create=False, **settings))
         views_before = memory.health().views
         with memory.stream(learn=args.learn) as camera, _stop_requests() as stop:
             for image, stamp in progress(source, source.total, "frame"):

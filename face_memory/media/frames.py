@@ -140,6 +140,8 @@ def _check(message: Any, layout: Layout) -> None:
     row, step = _row_bytes(message, layout), _step(message, layout)
     if message.width % layout.block[0] or message.height % layout.block[1]:
         raise _bad(f"{what} is malformed: this encoding shares colour between pixels, so it needs even sides")
+    if message.width * message.height == 1:
+        raise _bad("the image is empty: it is a single pixel")
     if step < row:
         raise _bad(f"{what} is malformed: step is {step}, but a row takes {row} bytes")
     needed = step * (_rows(message, layout) - 1) + row
