@@ -32,6 +32,14 @@ def test_what_is_transparent_is_white_whatever_lies_under_it():
     assert np.array_equal(image[:10], SCENE[:10]) and (image[10:] == 255).all()
 
 
+def test_a_photo_may_come_through_a_pipe():
+    reader, writer = os.pipe()
+    os.write(writer, JPEG)
+    os.close(writer)
+    assert difference(read_photo(f"/dev/fd/{reader}"), SCENE) < 3
+    os.close(reader)
+
+
 def test_a_photo_of_several_strips_is_whole():
     scene = colour_chart(1500, 1501)
     assert np.array_equal(read_photo(cv2.imencode(".bmp", scene)[1].tobytes()), scene)

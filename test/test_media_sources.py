@@ -1,4 +1,6 @@
 import os
+import resource
+import struct
 
 import numpy as np
 import pytest
@@ -94,6 +96,28 @@ def test_a_damaged_bag_is_explained(tmp_path, rosbags, storage, pattern):
     os.truncate(next(bag.glob(pattern)), 5000)
     with pytest.raises(FaceMemoryError, match="cannot be read"):
         list(open_source(bag))
+
+
+def test_a_phone_video_is_turned_upright(tmp_path):
+    with Recording(tmp_path / "phone.mp4", 30) as recording:
+        recording.add(np.rot90(FRAMES[0]).copy())
+    content = bytearray((tmp_path / "phone.mp4").read_bytes())
+    quarter_turn = (0, 1 << 16, 0, -1 << 16, 0, 0, 0, 0, 1 << 30)  # the track header's matrix, in fixed point
+    struct.pack_into(">9i", content, content.index(b"tkhd") + 44, *quarter_turn)
+    (tmp_path / "phone.mp4").write_bytes(content)
+    assert difference(next(iter(open_source(tmp_path / "phone.mp4")))[0], FRAMES[0]) < 6
+
+
+@pytest.mark.parametrize("name", ["out.mp4", "out.avi", "out.mkv"])
+def test_a_recording_that_did_not_fit_on_the_disk_is_an_error(tmp_path, name):
+    random, limits = np.random.default_rng(0), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (500_000, limits[1]))
+    try:
+        with pytest.raises(FaceMemoryError, match="incomplete"), Recording(tmp_path / name, 30) as recording:
+            for _ in range(60):
+                recording.add(random.integers(256, size=(240, 320, 3), dtype=np.uint8))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
 
 @pytest.mark.parametrize("name", ["out.mp4", "out.AVI", "out.mkv", "out.mov"])

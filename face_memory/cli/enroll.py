@@ -52,6 +52,8 @@ def _enroll_tree(args: argparse.Namespace) -> int:
     from face_memory.cli.batch import expand
     from face_memory.media.photos import is_hidden, natural_order
 
+    if not args.tree.is_dir():
+        raise FaceMemoryError(Code.NOT_FOUND, f"{args.tree} is not a folder")
     folders = sorted((f for f in args.tree.iterdir() if f.is_dir() and not is_hidden(f.name)), key=natural_order)
     if not folders:
         raise FaceMemoryError(Code.NOT_FOUND, f"{args.tree} has no folders; --tree needs one for each person")

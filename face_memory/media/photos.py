@@ -64,7 +64,8 @@ def find_photos(folder: str | Path) -> list[Path]:
 def open_photo(source: str | Path | bytes) -> Iterator[Image.Image]:
     """The photo with its size checked and its pixels not yet read. Damage found within the block is explained."""
     try:
-        with io.BytesIO(source) if isinstance(source, bytes) else open(source, "rb") as file:
+        with io.BytesIO(source) if isinstance(source, bytes) else open(source, "rb") as opened:
+            file = opened if opened.seekable() else io.BytesIO(opened.read(MAX_FILE_BYTES + 1))  # a pipe
             head, length = file.read(12), file.seek(0, os.SEEK_END)
             if length > MAX_FILE_BYTES:
                 raise FaceMemoryError(Code.TOO_LARGE, f"the file is over the limit of {MAX_FILE_BYTES // 10**6} MB")

@@ -27,7 +27,7 @@ class Recording:
             raise FaceMemoryError(Code.NOT_FOUND, f"{path} cannot be written: there is no folder {path.parent}")
         self._path, self._name, self._fps = path, opencv_path(path), min(max(round(fps, 2), 1.0), 240.0)
         self._writer: cv2.VideoWriter | None = None
-        self._size = (0, 0)
+        self._size, self._count = (0, 0), 0
 
     def add(self, image: Array) -> None:
         if self._writer is None:
@@ -39,13 +39,19 @@ class Recording:
             if not self._writer.isOpened():
                 raise FaceMemoryError(Code.INVALID, f"{self._path} cannot be written")
         self._writer.write(_fit(image, *self._size))
+        self._count += 1
 
     def __enter__(self) -> Recording:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        if self._writer is not None:
-            self._writer.release()
+    def __exit__(self, error: object, *_: object) -> None:
+        if self._writer is None:
+            return
+        self._writer.release()
+        # OpenCV reports no failed write. The count of frames is written last, so it tells whether all went in.
+        written = cv2.VideoCapture(self._name, cv2.CAP_FFMPEG).get(cv2.CAP_PROP_FRAME_COUNT)
+        if error is None and abs(written - self._count) >= min(self._count, 2):
+            raise FaceMemoryError(Code.STORE_FAILED, f"{self._path} is incomplete; is the disk full?")
 
 
 def _fit(image: Array, width: int, height: int) -> Array:
