@@ -53,7 +53,7 @@ class Client:
 
     def close(self) -> None:
         self._closing.set()
-        self._executor.wake()
+        self._executor.create_task(lambda: None)  # spin_once returns only when it has run something
         self._thread.join()
         self._executor.shutdown()
         self.node.destroy_node()

@@ -39,7 +39,7 @@ def run(module: str, name: str) -> NoReturn:
     signal.sigwait(_STOP)
 
     stopping.set()
-    executor.wake()
+    executor.create_task(lambda: None)  # spin_once returns only when it has run something
     thread.join(1.0)
     if not thread.is_alive():  # otherwise it is still starting, perhaps in a download, and has nothing to save
         node.release()

@@ -127,7 +127,7 @@ class FaceRecognizer(WorkerNode):
             output.publish(message, feed.identities)
 
     def _drop(self, source: str) -> None:
-        self._feeds.pop(source).stream.close()
+        self._feeds.pop(source).stream.close(wait=False)
         for output in self._outputs:
             output.drop(source)
 

@@ -194,7 +194,8 @@ class Robot(ExitStack):
             self.camera.stamp += 0.5
             return not self.camera.show(EMPTY).identities and self.present == []
 
-        self.camera.hold(EMPTY, 3)
+        for _ in range(8):  # long enough for the tracks to end too
+            nobody()
         wait_for(nobody, "everyone to leave")
 
     def people(self):
