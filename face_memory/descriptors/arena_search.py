@@ -7,8 +7,14 @@ import numpy as np
 from face_memory.descriptors import arena
 from face_memory.vision.face import Array
 
-_CHUNK = 1 << 18  # bytes worked on at a time, which stay in the CPU's cache between the passes
-_MOST_ROWS = 128  # a count over this many pixels fits a byte
+_FEW = 2000  # templates; below this, a few large NumPy calls beat three a pixel
+_LINE = 64  # bytes; vector instructions are quicker on whole cache lines
+
+
+def _aligned_zeros(rows: int, columns: int) -> Array:
+    width = columns + -columns % _LINE
+    block = np.zeros(rows * width + _LINE, np.uint8)
+    return block[-block.ctypes.data % _LINE :][: rows * width].reshape(rows, width)[:, :columns]
 
 
 class ArenaSearch:
@@ -32,8 +38,9 @@ class ArenaSearch:
         templates = self._checked(np.atleast_2d(templates))
         end = self._count + len(templates)
         if end > len(self._labels):
-            more = end + end // 2 - len(self._labels)
-            self._pixels, self._labels = np.pad(self._pixels, ((0, 0), (0, more))), np.pad(self._labels, (0, more))
+            grown = _aligned_zeros(len(self._pixels), end + end // 2)
+            grown[:, : self._count] = self._pixels[:, : self._count]
+            self._pixels, self._labels = grown, np.resize(self._labels, grown.shape[1])
         self._pixels[:, self._count : end], self._labels[self._count : end] = templates.T, label
         self._count = end
 
@@ -50,24 +57,21 @@ class ArenaSearch:
         """Lp* from the query to every template."""
         pixels = self._pixels[:, : self._count]
         self._checked(query[None])
-        if p != 0:
+        if p != 0 or self._count < _FEW:
             return arena.distance(pixels.T, query, p)
         low = np.maximum(query, arena.DELTA) - np.uint8(arena.DELTA)
         span = np.minimum(query, 255 - arena.DELTA) + np.uint8(arena.DELTA) - low
-        rows = min(max(_CHUNK // max(self._count, 1), 1), _MOST_ROWS)
         total = np.zeros(self._count, np.int32)
-        scratch = np.empty((rows, self._count), np.uint8)
-        for first in range(0, len(query), _MOST_ROWS):
-            last = min(first + _MOST_ROWS, len(query))
-            counts = np.zeros_like(scratch)
-            for start in range(first, last, rows):
-                end = min(start + rows, last)
-                work = scratch[: end - start]
-                # A pixel below `low` wraps around to a large byte, so one comparison tests both ends.
-                np.subtract(pixels[start:end], low[start:end, None], out=work)
-                np.greater(work, span[start:end, None], out=work.view(bool))
-                counts[: end - start] += work
-            total += counts.sum(axis=0, dtype=np.uint8)
+        work, counts = _aligned_zeros(2, self._count)
+        differs = work.view(bool)
+        for index, row in enumerate(pixels):
+            # A pixel below `low` wraps around to a large byte, so one comparison tests both ends.
+            np.subtract(row, low[index], work)
+            np.greater(work, span[index], differs)
+            counts += work
+            if (len(pixels) - 1 - index) % 255 == 0:  # before a count outgrows its byte, and at the end
+                total += counts
+                counts[:] = 0
         return total
 
     def nearest(self, query: Array, p: float = 0) -> tuple[int, float] | None:

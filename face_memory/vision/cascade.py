@@ -13,11 +13,11 @@ from face_memory.vision.face import Array, Box, Detection, distinct
 from face_memory.vision.landmarks import LandmarkModel
 
 CASCADE = "haarcascade_frontalface_alt2.xml"
-SMALLEST = 20  # the side of the cascade's window
+SMALLEST = 22  # pixels of face that the cascade finds reliably
 SCALE_STEP = 1.2
-EVEN_VOTES = 5  # fewer of the cascade's windows than this speak against a face, and more for one
+EVEN_VOTES = 4  # fewer of the cascade's windows than this speak against a face, and more for one
 MIN_SCORE = 0.5
-SURE = 0.97  # a tracked face that scores this needs no word from the cascade
+SURE = 0.76  # a tracked face that scores this needs no word from the cascade
 
 
 def cascade_path() -> Path:

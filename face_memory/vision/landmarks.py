@@ -25,6 +25,7 @@ _PROJECTION = _CENTRED.conj() / np.vdot(_CENTRED, _CENTRED).real
 STEPS = ((32, False), (40, False), (48, True), (64, True), (80, True))
 FACE, WINDOW = 64, 128  # the steps work on a grey window of this side, in which the face is about that high
 _WHOLE, _LOCAL = 48, 24  # sides of the windows, pixels
+TEMPER = 3  # spreads scores as YuNet's are: a clear face gets over 0.9, and a partly covered one less
 START = MEAN_SHAPE * FACE + (WINDOW - 1) * (0.5 + 0.5j)
 
 
@@ -102,13 +103,14 @@ class LandmarkModel:
         return shape, seen
 
     def locate(self, image: Array, box: Box, evidence: float = 0.0) -> Detection:
-        """The face that `box` roughly covers in a BGR image. Its score is the chance that it is a face at all.
+        """The face that `box` roughly covers in a BGR image. It scores over 0.5 if it is likelier a face than not.
 
         `evidence` is what else speaks for a face there, in log odds.
         """
         grey, scale, origin = window_around(image, box)
         shape, seen = self.descend(grey, START)
-        return detection_of(shape * scale + origin, float(1 / (1 + np.exp(-float(seen @ self.judge) - evidence))))
+        log_odds = float(seen @ self.judge) + evidence
+        return detection_of(shape * scale + origin, float(1 / (1 + np.exp(-log_odds / TEMPER))))
 
 
 def detection_of(shape: Array, score: float) -> Detection:
