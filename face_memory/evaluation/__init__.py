@@ -1,0 +1,1 @@
+"""Protocols, metrics, the papers' baselines and plots."""
