@@ -7,8 +7,12 @@ import time
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
+from importlib import import_module
 from typing import Any
 
+import numpy as np
+
+from face_memory.admin import Admin
 from face_memory.descriptors.look import Look
 from face_memory.engine import Engine
 from face_memory.errors import Code, FaceMemoryError
@@ -25,7 +29,8 @@ from face_memory.recognition.stream import Stream
 from face_memory.recognition.stretch import Stretch
 from face_memory.recognition.teacher import Teacher
 from face_memory.settings import Settings
-from face_memory.vision.face import Array
+from face_memory.vision.align import CANONICAL, SIDE
+from face_memory.vision.face import Array, Crop
 from face_memory.vision.finder import FaceFinder, find_in_photo
 
 __all__ = ["Code", "Enrollment", "FaceMemory", "FaceMemoryError", "Identity", "Person", "State"]
@@ -41,12 +46,16 @@ class Health:
     store_error: str  # empty if the latest write worked
 
 
-class FaceMemory:
+class FaceMemory(Admin):
     """Any thread may call any method. A refusal is a FaceMemoryError. `who` is a person's name or id."""
 
-    def __init__(self, database: str | os.PathLike[str] | None = None, engine: str = "auto", **settings: Any) -> None:
-        self.settings = Settings(database=os.fspath(database or ""), engine=engine, **settings)
-        self.engine = Engine.build(self.settings)
+    def __init__(
+        self, database: str | os.PathLike[str] | None = None, engine: str | Engine = "auto", **settings: Any
+    ) -> None:
+        """`settings` are the fields of `Settings`. Several memories may share one built `Engine`."""
+        choice = engine.name if isinstance(engine, Engine) else engine
+        self.settings = Settings(database=os.fspath(database or ""), engine=choice, **settings)
+        self.engine = engine if isinstance(engine, Engine) else Engine.build(self.settings)
         self.memory = Memory(Database(self.settings.database_path, self.settings.read_only), self.engine)
         self._worker = Worker(self._housekeep)
         self._judge = Judge(self.memory.mirror, self.settings.stranger_rate)
@@ -56,6 +65,11 @@ class FaceMemory:
         self._fallback = engine == "auto" and self.engine.name == "classic"
         self._teacher.frozen = self._fallback and self.memory.store.has_engine("neural")
         self.memory.mirror.on_gone = self._recognizer.forget
+
+    def warm_up(self) -> None:
+        """Do now what the first face would otherwise wait for: compiling the matcher, and loading k-means."""
+        self.engine.matcher.describe(Crop(np.zeros((SIDE, SIDE, 3), np.uint8), CANONICAL))
+        import_module("scipy.cluster.vq")
 
     def identify(self, image: Array) -> list[Identity]:
         """The faces in a BGR photo, largest first. Never learns."""
@@ -203,10 +217,10 @@ class FaceMemory:
         with self._recognizer.lock:
             self._recognizer.visits.purge()
         self.memory.mirror.sync()
+        self._enforce_retention()
 
     def close(self) -> None:
-        for camera in list(self._recognizer.cameras):
-            self._recognizer.close(camera)
+        self._recognizer.close_all()
         self._worker.close()
         self.memory.database.close()
 

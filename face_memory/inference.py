@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 import threading
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,18 @@ sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
 
 import openvino as ov  # noqa: E402
 import openvino.opset13 as ops  # noqa: E402
+from openvino.frontend.onnx import ConversionExtension  # noqa: E402
 from openvino.preprocess import PrePostProcessor  # noqa: E402
 
 __all__ = ["Network", "ops"]
+
+
+def _dequantize(node: Any) -> Any:
+    """SFace's block-wise DequantizeLinear. No OpenVINO for Python 3.10, which Humble has, can read it unaided."""
+    values, scale, zero = (ops.convert(node.get_input(i), "f32") for i in range(3))
+    blocks = ops.reshape(values, [-1, node.get_attribute("block_size")], False)
+    scale, zero = (ops.reshape(each, [-1, 1], False) for each in (scale, zero))
+    return ops.reshape(ops.multiply(ops.subtract(blocks, zero), scale), ops.shape_of(values), False).outputs()
 
 
 class Network:
@@ -31,21 +41,33 @@ class Network:
         join: Callable[[Any], Any] | None = None,
         full_precision: bool = False,
     ) -> None:
-        """`side` fixes a square input, which is quicker. `join` makes one graph node of a model's several outputs."""
+        """`side` fixes a square input, which is quicker. `join` makes one graph node of a model's several outputs.
+
+        It is compiled on first use, so that listing or renaming people never pays for it.
+        """
+        self._path, self._side, self._join = path, side, join
+        self._config = {"INFERENCE_NUM_THREADS": threads, "NUM_STREAMS": 1, "ENABLE_CPU_PINNING": False}
+        self._precision = {"INFERENCE_PRECISION_HINT": "f32"} if full_precision else {}
+        self._lock = threading.Lock()
+
+    @cached_property
+    def _compiled(self) -> tuple[Any, Any, Any]:
         core = ov.Core()
-        model = core.read_model(path.read_bytes())
-        output = join(model).output(0) if join else model.output().node.input_value(0)
+        core.add_extension(ConversionExtension("DequantizeLinear", _dequantize))
+        model = core.read_model(self._path.read_bytes())
+        output = self._join(model).output(0) if self._join else model.output().node.input_value(0)
         model = ov.Model([output], model.get_parameters()[:1])  # SFace also lists its weights as inputs, unused
-        model.reshape([1, 3, side, side])
+        model.reshape([1, 3, self._side, self._side])
         steps = PrePostProcessor(model)
         steps.input().tensor().set_element_type(ov.Type.u8).set_layout(ov.Layout("NHWC"))
         steps.input().model().set_layout(ov.Layout("NCHW"))
-        config: dict[str, Any] = {"INFERENCE_NUM_THREADS": threads, "NUM_STREAMS": 1, "ENABLE_CPU_PINNING": False}
-        if full_precision:
-            config["INFERENCE_PRECISION_HINT"] = "f32"
-        self._request = core.compile_model(steps.build(), "CPU", config).create_infer_request()
-        self._lock = threading.Lock()
+        request = core.compile_model(steps.build(), "CPU", {**self._config, **self._precision}).create_infer_request()
+        return request, request.get_input_tensor(), request.get_output_tensor()
 
     def __call__(self, image: Array) -> Array:
         with self._lock:
-            return self._request.infer(image[None], share_inputs=True)[0][0]
+            request, source, result = self._compiled
+            source.shape = [1, *image.shape]
+            source.data[0] = image
+            request.infer(share_outputs=True)
+            return result.data[0].copy()

@@ -23,7 +23,7 @@ class Mirror:
         self.on_gone: Callable[[set[str]], None] = lambda ids: None
         self._revisions: dict[str, int] = {}
         self._sample: dict[str, int] | None = None  # whom the matcher was fitted to, and their counts of views
-        self._data_version: int | None = None
+        self._generation: tuple[int, int] | None = None
         self.sync()
 
     def sync(self, touched: Iterable[str] = ()) -> None:
@@ -33,12 +33,12 @@ class Mirror:
             with store.database.read():
                 found = {id_: row for person_id in touched for id_, row in store.people(person_id).items()}
                 gone = set(touched) - found.keys()
-                if (version := store.database.pragma("data_version")) != self._data_version:
+                if (generation := store.database.generation()) != self._generation:
                     found = store.people()
                     gone = self.people.keys() - found.keys()
                 if found or gone or self._sample is None:
                     self._apply(found, gone)
-                self._data_version = version
+                self._generation = generation
             store.cache_derived()
         if gone:
             self.on_gone(gone)

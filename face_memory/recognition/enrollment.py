@@ -183,7 +183,7 @@ class Registrar:
                         if enough or now >= min(end, since + GATHER_SECONDS):
                             return meant, looks
                     except FaceMemoryError as error:
-                        if now >= end or error.code == Code.NOT_FOUND:
+                        if now >= end or error.code == Code.NOT_FOUND or self._recognizer.closed:
                             raise
                     lock.wait(0.05)
             finally:

@@ -37,6 +37,7 @@ class Recognizer:
         self._memory, self._judge, self._teacher = memory, judge, teacher
         self.lock = threading.Condition()  # notified after each frame
         self.cameras: list[Camera] = []
+        self.closed = False
         self.visits = Visits(memory.mirror, settings, self._note_sighting)
 
     def open(self, name: str, writes: bool) -> Camera:
@@ -51,6 +52,12 @@ class Recognizer:
                     self._finish(camera.stretches.popitem()[1])
                 self.visits.expire(camera.clock, stopped=True)
                 self.cameras.remove(camera)
+
+    def close_all(self) -> None:
+        with self.lock:
+            self.closed = True
+            for camera in list(self.cameras):
+                self.close(camera)
 
     def observe(self, camera: Camera, faces: list[Face], stamp: float) -> list[Identity]:
         """One frame."""
@@ -74,8 +81,8 @@ class Recognizer:
             return identities
 
     def _follow(self, camera: Camera, face: Face, frame: list[Face]) -> Stretch:
-        now, appearance = camera.clock.now, Appearance.of(face.crop)
         stretch = camera.stretches.get(face.track_id) or self._begin(camera, face)
+        now, appearance = camera.clock.now, stretch.appearance_of(face)
         self._rejudge(stretch)
         if stretch.advance(face, appearance, now):
             look = Look(self._judge.mirror.index.matcher, face.crop, face.quality, appearance.jets)

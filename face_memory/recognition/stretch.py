@@ -25,6 +25,10 @@ PENDING_SECONDS, POOR_PENDING_SECONDS = 0.4, 1.0
 MAX_LOOKS = 40
 
 
+def _jumps(a: Appearance, b: Appearance) -> bool:
+    return bool(gabor.similarity(a.jets, b.jets) < JUMP_JETS or arena.distance(a.template, b.template) > JUMP_TEMPLATE)
+
+
 @dataclass(eq=False)
 class Stretch:
     id: str
@@ -64,6 +68,10 @@ class Stretch:
             return State.KNOWN
         return State.UNKNOWN if self.unknown or self.outclaimed else State.PENDING
 
+    def appearance_of(self, face: Face) -> Appearance:
+        """The finder repeats the crop of a face that has not changed."""
+        return self._appearance if self._appearance and face.crop is self.face.crop else Appearance.of(face.crop)
+
     def advance(self, face: Face, appearance: Appearance, now: float) -> bool:
         """Move on to this frame. Returns whether the face needs a close look."""
         before, self._appearance = self._appearance, appearance
@@ -72,9 +80,7 @@ class Stretch:
         self._frames_unchecked += 1
         if moved or self.doubts or before is None or not self.looks or now - self._checked >= RECHECK_SECONDS:
             return True
-        if gabor.similarity(before.jets, appearance.jets) < JUMP_JETS:
-            return True
-        if arena.distance(before.template, appearance.template) > JUMP_TEMPLATE:
+        if appearance is not before and _jumps(before, appearance):
             return True
         if self.state == State.PENDING and self.tries < FIRST_LOOKS:
             return True

@@ -22,6 +22,8 @@ _TARGET_CENTRE = _TARGET.mean()
 def cut(image: Array, x: int, y: int, w: int, h: int, border: int = cv2.BORDER_REPLICATE) -> Array:
     """A copy of that rectangle, filled with `border` where it leaves the image."""
     height, width = image.shape[:2]
+    if 0 <= x <= width - w and 0 <= y <= height - h:
+        return image[y : y + h, x : x + w].copy()
     left, top = min(max(x, 0), width - 1), min(max(y, 0), height - 1)
     inside = image[top : max(y + h, top + 1), left : max(x + w, left + 1)]
     above, before = min(max(-y, 0), h - 1), min(max(-x, 0), w - 1)
@@ -36,6 +38,13 @@ def shrink(image: Array, width: int, height: int) -> Array:
     return image if image.shape[:2] == (height, width) else cv2.resize(image, (width, height))
 
 
+def cut_square(image: Array, x: int, y: int, side: int, size: int, border: int = cv2.BORDER_REPLICATE) -> Array:
+    """A square of the image, resized to `size`. Of a huge one, only some pixels are read."""
+    step = max(side // (4 * size), 1)
+    sparse = image[y % step :: step, x % step :: step]
+    return shrink(cut(sparse, x // step, y // step, round(side / step), round(side / step), border), size, size)
+
+
 def crop_face(image: Array, detection: Detection) -> Crop:
     """The face at the frame's own resolution, or less if it is large."""
     cx, cy = detection.box.centre
@@ -43,7 +52,7 @@ def crop_face(image: Array, detection: Detection) -> Crop:
     x, y = round(cx - side / 2), round(cy - side / 2)
     kept = min(side, MAX_CROP_SIDE)
     landmarks = (detection.landmarks - (x - 0.5, y - 0.5)) * (kept / side) - 0.5
-    return Crop(shrink(cut(image, x, y, side, side), kept, kept), landmarks.astype(np.float32))
+    return Crop(cut_square(image, x, y, side, kept), landmarks.astype(np.float32))
 
 
 def similarity_transform(landmarks: Array) -> Array:

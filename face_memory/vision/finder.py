@@ -2,16 +2,30 @@
 
 from __future__ import annotations
 
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
 from face_memory.errors import Code, FaceMemoryError
 from face_memory.settings import Settings
-from face_memory.vision.align import shrink
+from face_memory.vision.align import cut, shrink
 from face_memory.vision.clock import NOMINAL_STEP, StreamClock
 from face_memory.vision.face import MAX_FACES, Array, Box, Detection, Detector, Face, distinct
 from face_memory.vision.quality import make_face
 from face_memory.vision.tracker import START_SCORE, Tracker
+
+
+THUMBNAIL = 24
+STILL = 12  # grey levels, root mean square, that a white face may change by and be the same; a darker one, less
+
+
+class _Found(NamedTuple):
+    detection: Detection
+    face: Face
+    thumbnail: Array
 
 
 def as_bgr(image: Array) -> Array:
@@ -48,8 +62,12 @@ def _detect_tight(detector: Detector, image: Array) -> list[Detection]:
     ]
 
 
+def _thumbnail(image: Array, box: Box) -> Array:
+    return shrink(cut(image, *(round(value) for value in box)), THUMBNAIL, THUMBNAIL)
+
+
 class FaceFinder:
-    """One camera's faces, tracked."""
+    """One camera's faces, tracked. A face whose pixels have not changed is not searched for again."""
 
     def __init__(self, detector: Detector, settings: Settings) -> None:
         self._detector, self._min_size = detector, settings.min_face_size
@@ -57,31 +75,46 @@ class FaceFinder:
         self._tracker, self._clock = Tracker(), StreamClock()
         self._shape: tuple[int, ...] = ()
         self._frames_to_scan, self._next_scan = 0, 0.0
+        self._last: dict[str, _Found] = {}  # by track, for those in view
 
     def process(self, image: Array, stamp: float) -> list[Face]:
         image, now = as_bgr(image), self._clock.advance(stamp)
         if image.shape != self._shape:
             self._shape, self._tracker.tracks, self._frames_to_scan = image.shape, [], 0
-        faces = []
-        for detection, track_id, jumped in self._tracker.update(_largest(self._detect(image, now)), now):
-            face = make_face(image, detection)
-            face.track_id, face.jumped = track_id, jumped or self._clock.rewound
-            faces.append(face)
+        tracked = self._tracker.update(_largest(self._detect(image, now)), now)
+        last, self._last, faces = self._last, {}, []
+        for detection, track_id, jumped in tracked:
+            found = last.get(track_id)
+            if not found or found.detection is not detection:
+                found = _Found(detection, make_face(image, detection), _thumbnail(image, detection.box))
+            self._last[track_id] = found
+            faces.append(replace(found.face, track_id=track_id, jumped=jumped or self._clock.rewound))
         return faces
 
     def _detect(self, image: Array, now: float) -> list[Detection]:
-        found, just_lost = [], False
-        for track in self._tracker.tracks:
-            near = self._detector.detect_near(image, track.expected)
-            # A neighbour that the window cuts through is left to its own search.
-            near.sort(key=lambda each: -each.box.overlap(track.expected))
-            found += near[:1] + [each for each in near[1:] if each.box.overlap(track.expected) > 0.1]
-            just_lost |= not near and not track.missed
         self._frames_to_scan -= 1
         due = self._frames_to_scan <= 0 or now >= self._next_scan or self._clock.rewound
-        if due or (just_lost and self._detector.scan_cost == 1):
-            self._frames_to_scan, self._next_scan = self._interval, now + (self._interval + 0.5) * NOMINAL_STEP
-            min_size = min(self._min_size, max(image.shape[0] / 6, 20))  # a small frame is cheap to search whole
-            scanned = self._detector.detect(image, min_size)
-            found += [each for each in scanned if all(each.box.overlap(other.box) < 0.35 for other in found)]
+        found, just_lost = self._scan(image, now) if due else [], False
+        for track in self._tracker.tracks:
+            expected = track.expected
+            if not any(each.box.overlap(expected) > 0.5 for each in found):
+                near = self._unchanged(image, track.id) or self._detector.detect_near(image, expected)
+                near.sort(key=lambda each: -each.box.overlap(expected))
+                # A neighbour that the window cuts through is left to its own search.
+                found += near[:1] + [each for each in near[1:] if each.box.overlap(expected) > 0.1]
+                just_lost |= not near and not track.missed
+        if just_lost and not due and self._detector.scan_cost == 1:  # it may have leapt
+            found += self._scan(image, now)
         return distinct(found)
+
+    def _scan(self, image: Array, now: float) -> list[Detection]:
+        self._frames_to_scan, self._next_scan = self._interval, now + (self._interval + 0.5) * NOMINAL_STEP
+        return self._detector.detect(image, min(self._min_size, max(len(image) / 6, 20)))  # small frames are cheap
+
+    def _unchanged(self, image: Array, track_id: str) -> list[Detection]:
+        last = self._last.get(track_id)
+        if last:
+            change = cv2.norm(_thumbnail(image, last.detection.box), last.thumbnail) / math.sqrt(last.thumbnail.size)
+            if change < STILL * last.face.quality.brightness:
+                return [last.detection]
+        return []

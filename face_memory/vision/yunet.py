@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from face_memory.inference import Network, ops
-from face_memory.vision.align import cut, shrink
+from face_memory.vision.align import cut_square, shrink
 from face_memory.vision.face import Array, Box, Detection, distinct
 
 STRIDES = (8, 16, 32)
@@ -58,16 +58,8 @@ class YuNet:
     scan_cost = 1
 
     def __init__(self, path: Path, threads: int = 1) -> None:
-        self._path, self._threads = path, threads
-
-    # Built on first use: a recognizer that is sent no photo never pays for them.
-    @cached_property
-    def _any_size(self) -> Network:
-        return Network(self._path, self._threads, join=_join)
-
-    @cached_property
-    def _window(self) -> Network:
-        return Network(self._path, 1, WINDOW, _join, full_precision=True)
+        self._any_size = Network(path, threads, join=_join)
+        self._window = Network(path, 1, WINDOW, _join, full_precision=True)
 
     def detect(self, image: Array, min_size: float) -> list[Detection]:
         """A coarse scan, then a close look at each hit, which sharpens its landmarks and drops false ones."""
@@ -89,5 +81,5 @@ class YuNet:
     def detect_near(self, image: Array, box: Box) -> list[Detection]:
         side = max(round(WINDOW_FACES * max(box.w, box.h)), 8)
         x, y = (round(centre - side / 2) for centre in box.centre)
-        window = shrink(cut(image, x, y, side, side, cv2.BORDER_CONSTANT), WINDOW, WINDOW)
+        window = cut_square(image, x, y, side, WINDOW, cv2.BORDER_CONSTANT)
         return _run(self._window, window, WINDOW / side, (x, y))
