@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from face_memory.api import FaceMemory
+
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 
@@ -32,3 +34,10 @@ def away_from_the_users_own_things(tmp_path_factory):
     home = tmp_path_factory.mktemp("home")
     os.environ.update(XDG_DATA_HOME=str(home / "data"), XDG_CACHE_HOME=str(home / "cache"))
     os.environ["HF_ENDPOINT"] = (home / "no-hub").as_uri()
+
+
+@pytest.fixture
+def memory(models, tmp_path):
+    """An empty memory with the neural engine."""
+    with FaceMemory(tmp_path / "people.db", "neural") as opened:
+        yield opened

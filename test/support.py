@@ -1,9 +1,13 @@
 """What several tests need."""
 
+from contextlib import contextmanager
 from functools import cache
 
 import cv2
 import numpy as np
+import pytest
+
+from face_memory.errors import FaceMemoryError
 
 
 @cache
@@ -41,3 +45,11 @@ def play(stream, frames, start=0.0, rate=30):
 def names(results):
     """Every name given in the results of `play`."""
     return {face.name for faces in results for face in faces if face.name}
+
+
+@contextmanager
+def refused(code, text=""):
+    with pytest.raises(FaceMemoryError) as caught:
+        yield
+    assert caught.value.code == code, caught.value
+    assert text in str(caught.value)
