@@ -12,7 +12,7 @@ from face_memory.vision.face import Array, Crop
 SIDE = 96  # of the aligned face; the eyes are 30 pixels apart
 ROWS = (30, 38, 45, 52, 60, 68, 75, 82)
 COLUMNS = (22, 28, 34, 40, 46, 50, 56, 62, 68, 74)
-WAVELENGTHS = (4.2, 6.3, 9.75)
+WAVELENGTHS = (4.5, 6.5, 9.4, 13.5)  # finer ones see the camera more than the face
 ORIENTATIONS = 8
 INNER = np.s_[26:90, 16:80]  # what the template covers: no hair, and little background
 TEMPLATE_WEIGHT = 0.06
@@ -21,7 +21,7 @@ JETS = len(ROWS) * len(COLUMNS) // 2 * len(WAVELENGTHS) * ORIENTATIONS
 LENGTH = JETS + arena.SIDE**2 // 2
 
 _sample = gabor.JetSampler(
-    [(x, y) for y in ROWS for x in COLUMNS], gabor.kernels(WAVELENGTHS, 11, ORIENTATIONS, spread=0.55), SIDE
+    [(x, y) for y in ROWS for x in COLUMNS], gabor.kernels(WAVELENGTHS, 17, ORIENTATIONS, spread=0.65), SIDE
 )
 _MIRRORED = -np.arange(ORIENTATIONS) % ORIENTATIONS
 _LOG = np.log(np.arange(256, dtype=np.float32) + 4)

@@ -18,9 +18,9 @@ from face_memory.vision.face import Array, Crop
 from face_memory.vision.landmarks import LandmarkModel, detection_of
 
 SHARES = {"orl": 0.6, "pointing04": 0.32, "clips": 0.08}
-DIRECTIONS = 320
-FLOOR = 0.2  # added to each direction's variance, in units of the mean variance
-SHADE, JPEG, DIM, TIGHT = 0.35, 0.3, 0.15, 0.1  # how often a face is treated so
+DIRECTIONS = 384
+FLOOR = 0.15  # added to each direction's variance, in units of the mean variance
+SHADE, DIM, SMEAR, JPEG, TIGHT = 0.35, 0.15, 0.4, 0.3, 0.1  # how often a face is treated so
 
 
 def _shade(grey: Array, rng: np.random.Generator) -> Array:
@@ -32,6 +32,16 @@ def _shade(grey: Array, rng: np.random.Generator) -> Array:
     return (grey * (dark + (1 - dark) / (1 + np.exp(-across / rng.uniform(0.01, 0.08))))).astype(np.uint8)
 
 
+def _smear(grey: Array, rng: np.random.Generator) -> Array:
+    """Blurred or sharpened along one direction, as by motion or a camera's scan lines."""
+    angle = rng.uniform(0, np.pi) if rng.random() < 0.4 else rng.integers(2) * np.pi / 2
+    y, x = np.mgrid[-3:4, -3:4]
+    place = (x + 1j * y) * np.exp(-1j * angle)
+    kernel = np.exp(-((place.real / rng.uniform(0.5, 2.2)) ** 2) / 2 - place.imag**2 / 0.4)
+    blurred = cv2.filter2D(grey, -1, kernel / kernel.sum())
+    return blurred if rng.random() < 0.65 else cv2.addWeighted(grey, 2.2, blurred, -1.2, 0)
+
+
 def _varied(crop: Crop, rng: np.random.Generator) -> Crop:
     grey = cv2.cvtColor(crop.pixels, cv2.COLOR_BGR2GRAY)
     side = len(grey)
@@ -40,6 +50,8 @@ def _varied(crop: Crop, rng: np.random.Generator) -> Crop:
     if rng.random() < DIM:
         grey = (grey * rng.uniform(0.05, 0.4)).astype(np.uint8)
     grey = degrade(grey, rng, cover=0.1)
+    if rng.random() < SMEAR:
+        grey = _smear(grey, rng)
     if rng.random() < JPEG:
         small = round(min(side, rng.uniform(60, 160)))
         packed = cv2.imencode(
