@@ -20,7 +20,7 @@ OWN_VARIATION = 0.5  # a direction in which people's own views vary by this sum 
 MOST_VIEWS = 600  # that `adapt` looks at
 MOST_DIRECTIONS = 96
 
-ONSET, DECADE = 0.06, 0.045  # surprise is 0 up to this cosine, and grows by 1 with each such step
+ONSET, DECADE = 0.08, 0.05  # surprise is 0 up to this cosine, and grows by 1 with each such step
 CIRCUMSTANCES = 24
 SHARED = 0.12  # strangers' cosine rises by up to this when they are seen in the same circumstances
 SAME_TRACK = 0.24
@@ -87,7 +87,7 @@ class FusedMatcher:
         return np.maximum(_discounted(scores, probe, stored) - ONSET, 0) / DECADE
 
     def handicap(self, people: int, views: Array) -> Array:
-        return np.log10((people + 10) ** 0.75 * views**0.35)
+        return np.log10((people + 20) ** 0.55 * views**0.1)
 
     def same_track(self, scores: Array, probe: Array, recent: Array) -> bool:
         return bool(_discounted(scores, probe, recent).max() >= SAME_TRACK)
