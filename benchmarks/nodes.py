@@ -23,6 +23,7 @@ from face_memory.msg import FaceArray, IdentityArray
 from rclpy.serialization import serialize_message
 from sensor_msgs.msg import Image
 
+from benchmarks.scenes import DATA
 from face_memory import models
 from face_memory.media.sources import open_source
 from face_memory.ros.client import Client
@@ -206,7 +207,7 @@ class Bench:
 
 def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=os.environ.get("FACE_MEMORY_DATA_DIR", "../shared/data"))
+    parser.add_argument("--data", type=Path, default=DATA)
     parser.add_argument("--seconds", type=float, default=24.0, help="of video for each row")
     parser.add_argument("--only-video", action="store_true")
     arguments = parser.parse_args(argv)

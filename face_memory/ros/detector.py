@@ -6,6 +6,8 @@ import secrets
 import time
 from typing import Any
 
+import numpy as np
+
 from face_memory.engine import choose_engine, make_detector
 from face_memory.errors import FaceMemoryError
 from face_memory.msg import FaceArray
@@ -15,6 +17,7 @@ from face_memory.ros.images import to_bgr
 from face_memory.ros.messages import face_message, seconds
 from face_memory.ros.meter import Meter
 from face_memory.ros.node import ERROR, OK, PATIENCE, WARN, Diagnosis, WorkerNode
+from face_memory.vision.face import Box
 from face_memory.vision.finder import FaceFinder
 
 
@@ -27,6 +30,9 @@ class FaceDetector(WorkerNode):
     def open(self) -> None:
         self._engine = choose_engine(self.settings)
         self._detector = make_detector(self._engine, self.settings)
+        blank = np.zeros((480, 640, 3), np.uint8)  # networks compile on first use, which must not cost frames
+        FaceFinder(self._detector, self.settings).process(blank, 0.0)
+        self._detector.detect_near(blank, Box(0, 0, 50, 50))
 
     def begin(self) -> None:
         self._camera, self._meter = Camera(self), Meter(self.get_clock())

@@ -62,6 +62,7 @@ class FaceRecognizer(WorkerNode):
         }
         self._outputs.extend(kind(self) for kind in (Markers, *filter(wanted.get, wanted)))
         self._memory = FaceMemory(**settings.of_core())
+        self._memory.warm_up()
 
     def close(self) -> None:
         for output in self._outputs:

@@ -25,7 +25,7 @@ from face_memory.ros.plans import PLANS
 from face_memory.ros.recognizer import LATCHED
 from face_memory.ros.services import SERVICES
 
-ALAN, BEN, CARL = 6, 22, 27  # ORL subjects
+ALAN, BEN, CARL, DAN = 6, 22, 27, 12  # ORL subjects
 EMPTY = scene.room()
 
 
@@ -145,8 +145,7 @@ class Robot(ExitStack):
 
     def __exit__(self, *error):
         super().__exit__(*error)
-        for child in self.children:
-            print(child.log)  # pytest shows it on failure
+        print(*(child.log for child in self.children), self.story()[-20:])  # pytest shows it on failure
 
     def record(self, kind, topic, qos=100):
         messages = []

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 import pytest
 from face_memory.msg import Identity
-from robot import ALAN, BEN, CARL, Camera, names, portrait, scene, wait_for
+from robot import ALAN, BEN, CARL, DAN, Camera, names, portrait, scene, wait_for
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import Image
 from std_msgs.msg import String
@@ -21,13 +21,13 @@ from face_memory.ros.outputs import head_pose
 from face_memory.vision.face import Face, Quality
 
 FOCAL = 525.0
-EYES = np.array([[32.3, 58.0], [66.7, 58.0]])  # in ORL's s6/1.pgm, model-labelled
+EYES = np.array([[26.2, 53.3], [63.3, 53.3]])  # Dan's pupils in ORL's s12/1.pgm, model-labelled
 
 
 def rendered_at(position):
-    """A frame with the midpoint of Alan's eyes, 63 mm apart, at this place."""
+    """A frame with the midpoint of Dan's eyes, 63 mm apart, at this place."""
     x, y, z = position
-    head, eyes = scene.photo(ALAN, 1), EYES * 1.5
+    head, eyes = scene.photo(DAN, 1), EYES * 1.5
     scale = FOCAL * 0.063 / z / np.linalg.norm(eyes[1] - eyes[0])
     shift = np.array([319.5 + FOCAL * x / z, 239.5 + FOCAL * y / z]) - scale * eyes.mean(axis=0)
     return cv2.warpAffine(head, np.column_stack([np.eye(2) * scale, shift]), (640, 480), borderValue=(50, 50, 50))
@@ -52,7 +52,7 @@ def test_a_face_is_located_from_its_size_and_from_depth_but_never_without_camera
     robot.start_detector(engine, arguments={"depth": f"{robot.root}/depth"})
     robot.start_recognizer(engine)
     robot.camera = camera = Camera(robot, robot.topic).connect()
-    robot.enroll("Alan", ALAN)
+    robot.enroll("Dan", DAN)
     truth = np.array([0.25, -0.1, 0.9])
     frame, distance = rendered_at(truth), np.linalg.norm(truth)
     (face,) = camera.hold(frame, 30).identities
@@ -72,8 +72,8 @@ def test_a_face_is_located_from_its_size_and_from_depth_but_never_without_camera
     assert np.linalg.norm(vector(face.position) - truth) < 0.03 * distance
 
     robot.everyone_leaves()
-    alan = wait_for(lambda: (seen := robot.people()["Alan"]).has_position and seen, "the last position")
-    assert np.linalg.norm(vector(alan.last_position) - truth) < 0.15 * distance
+    dan = wait_for(lambda: (seen := robot.people()["Dan"]).has_position and seen, "the last position")
+    assert np.linalg.norm(vector(dan.last_position) - truth) < 0.15 * distance
 
 
 @pytest.mark.parametrize(
@@ -136,8 +136,10 @@ def test_rep_155_topics_follow_a_face_from_arrival_to_departure(robot):
     assert (roi.xmin, roi.ymax) == pytest.approx((face.box.x / 640, (face.box.y + face.box.h) / 480), abs=0.02)
     assert to_bgr(next_on(robot, Image, f"{topic}/aligned")).shape == (128, 128, 3)
     cropped = to_bgr(next_on(robot, Image, f"{topic}/cropped"))
-    x, y, side = round(roi.xmin * 640), round(roi.ymin * 480), round((roi.xmax - roi.xmin) * 640)
-    assert np.abs(cropped.astype(int) - cv2.resize(portrait(ALAN)[y : y + side, x : x + side], (128, 128))).mean() < 15
+    box = portrait(ALAN)[round(roi.ymin * 480) : round(roi.ymax * 480), round(roi.xmin * 640) : round(roi.xmax * 640)]
+    unpadded = cropped[:, cropped.any(axis=(0, 2))]
+    assert cropped.shape == (128, 128, 3) and unpadded.shape[1] == pytest.approx(128 * face.box.w / face.box.h, abs=3)
+    assert cv2.absdiff(unpadded, cv2.resize(box, unpadded.shape[1::-1])).mean() < 12
 
     matches, tracked = (
         robot.record(hri.IdsMatch, "/humans/candidate_matches"),
@@ -166,8 +168,15 @@ def test_the_receptionist_greets_meets_and_finds_people(robot):
     robot.enroll("Alan", ALAN)
     robot.run([sys.executable, example, "--ros-args", "-r", f"__ns:={robot.root}"])
     said, ear = robot.record(String, f"{robot.root}/say"), robot.node.create_publisher(String, f"{robot.root}/heard", 1)
-    wait_for(ear.get_subscription_count, "the receptionist")
-    robot.diagnosis("face_recognizer")  # time for its other connections
+
+    def connected():
+        camera.hold(portrait(ALAN), 5)
+        ear.publish(String(data="Where is Alan?"))
+        return any("degrees" in each.data for each in said)
+
+    wait_for(connected, "the receptionist to find the recognizer")
+    robot.everyone_leaves()
+    said.clear()
 
     def hears(text):
         return wait_for(lambda: [each.data for each in said if text in each.data], repr(text))[0]
@@ -182,6 +191,7 @@ def test_the_receptionist_greets_meets_and_finds_people(robot):
         wait_for(lambda: any(each.name == "Ben" and each.box.x < 110 for each in robot.answers[-1].identities), "Ben")
         robot.diagnosis("face_recognizer")
         ear.publish(String(data="Where is Ben?"))
-        answer = hears("degrees to my left")
+        answer = hears("Ben is ")
+        assert answer.endswith("degrees to my left.")
         assert names(robot.answers[-1]) == ["", "Ben"]
     assert int(answer.split()[2]) == pytest.approx(math.degrees(math.atan(210 / FOCAL)), abs=2)

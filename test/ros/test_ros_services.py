@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from face_memory.msg import Identity, IdentityArray
 from face_memory.srv import Enroll
-from robot import ALAN, BEN, CARL, EMPTY, names, portrait, scene, to_message, wait_for
+from robot import ALAN, BEN, CARL, DAN, EMPTY, names, portrait, scene, to_message, wait_for
 from sensor_msgs.msg import CompressedImage, Image
 
 from face_memory.ros.recognizer import LATCHED
@@ -112,16 +112,16 @@ def test_a_stranger_who_just_left_is_listed_with_a_face_and_can_be_named(robot):
 
 
 def test_a_correction_takes_effect_at_once(robot):
-    robot.enroll("Alan", ALAN)
-    (face,) = robot.camera.hold(portrait(ALAN)).identities
-    assert face.name == "Alan"
+    robot.enroll("Dan", DAN)
+    (face,) = robot.camera.hold(portrait(DAN)).identities
+    assert face.name == "Dan"
     assert robot.call("correct", track_id=face.track_id).success
-    assert names(robot.camera.show(portrait(ALAN))) == [""]
+    assert names(robot.camera.show(portrait(DAN))) == [""]
 
 
 def test_rename_merge_and_forget_reach_the_latched_topic_without_a_frame(robot):
     alan, other = robot.enroll("Alan", ALAN), robot.enroll("Other", BEN)
-    robot.camera.hold(portrait(ALAN))
+    assert names(robot.camera.hold(portrait(ALAN))) == ["Alan"]
     assert robot.call("rename", name="alan", new_name="Zoë 'Z'/1").person.id == alan.id
     wait_for(lambda: robot.present == ["Zoë 'Z'/1"], "the new name")
     assert robot.call("merge", source=other.id, target=alan.id).person.id == alan.id

@@ -5,12 +5,10 @@ import numpy as np
 import psutil
 import pytest
 from face_memory.srv import Enroll, Forget, Identify, ListPeople, ListVisits
-from robot import ALAN, BEN, CARL, EMPTY, Client, portrait, scene, to_message
+from robot import ALAN, BEN, CARL, DAN, EMPTY, Client, portrait, scene, to_message
 
 from face_memory.engine import choose_engine
 from face_memory.settings import Settings
-
-GUEST = 12
 
 
 def keep_calling(namespace, number, until, pause):
@@ -23,7 +21,7 @@ def keep_calling(namespace, number, until, pause):
             assert client.call(Identify, "identify").success
             assert client.call(Identify, "identify", image=photo).identities[0].name == "Alan"
             if number == 0:
-                assert client.call(Enroll, "enroll", name="Guest", images=[to_message(portrait(GUEST))]).success
+                assert client.call(Enroll, "enroll", name="Guest", images=[to_message(portrait(DAN))]).success
                 assert client.call(Forget, "forget", name="Guest").success
             rounds += 1
             time.sleep(pause)
