@@ -139,6 +139,7 @@ class FaceMemory(Admin):
         if not force:
             self._registrar.vet(name, looks, new_person)
         person, added = self.memory.enroll(name, looks, stretch.visit if stretch else "", new_person, learn)
+        self._recognizer.lift_denials(looks)
         if stretch:
             self._recognizer.assign(stretch, person)
         return Enrollment(person, added)
@@ -214,8 +215,7 @@ class FaceMemory(Admin):
         return Health(self.engine.name, self._fallback, self._teacher.frozen, *counts, self.memory.database.error)
 
     def _housekeep(self) -> None:
-        with self._recognizer.lock:
-            self._recognizer.visits.purge()
+        self._recognizer.purge()
         self.memory.mirror.sync()
         self._enforce_retention()
 

@@ -173,6 +173,21 @@ def test_a_correction_holds_at_once_and_withdraws_what_the_visit_taught(ada, dat
     assert [person.name for person in ada.people()] == (["Ada", "Bea"] if truth else ["Ada"])
 
 
+def test_someone_corrected_to_nobody_can_be_enrolled_after_all(ada, data):
+    with ada.stream() as stream:
+        ada.correct(play(stream, [photo(data, 42, 3)] * 5)[-1][0].track_id, None)
+        ada.enroll("Bea", [photo(data, 42)])
+        assert stream.process(photo(data, 42, 3), 5 / 30)[0].name == "Bea"
+
+
+def test_someone_who_spins_round_makes_one_visit_and_a_passer_by_another(memory, data):
+    frames = [cv2.imread(str(path)) for path in sorted(data.glob("crossing/img/*"))]
+    memory.enroll("Ada", frames[:1])
+    with memory.stream() as stream:
+        play(stream, frames)
+    assert told(memory) == [("ARRIVED", "Ada"), ("ARRIVED", None), ("LEFT", "Ada"), ("LEFT", None)]
+
+
 def test_a_forgotten_person_in_view_is_neither_named_nor_learned_back(ada, data):
     with ada.stream() as stream:
         play(stream, walk(data, 40))

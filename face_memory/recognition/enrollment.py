@@ -11,12 +11,11 @@ import numpy as np
 
 from face_memory.descriptors.look import Look
 from face_memory.errors import Code, FaceMemoryError
-from face_memory.memory import pmil
 from face_memory.memory.memory import Memory
 from face_memory.memory.records import Person
 from face_memory.recognition.decision import Judge
 from face_memory.recognition.recognizer import Recognizer
-from face_memory.recognition.stretch import MAX_LOOKS, Stretch
+from face_memory.recognition.stretch import MAX_LOOKS, Stretch, varied
 from face_memory.vision.face import Array, Detector, Face
 from face_memory.vision.finder import FaceFinder, find_in_photo
 
@@ -72,10 +71,6 @@ def _subject(faces: Sequence[Face], shape: Sequence[int]) -> Face:
     if problem := rivals[0].quality.problem:
         raise refusal(problem)
     return rivals[0]
-
-
-def varied(looks: Sequence[Look], count: int = pmil.FIRST_VIEWS) -> list[Look]:
-    return [looks[i] for i in pmil.varied([each.jets for each in looks], [each.quality.score for each in looks], count)]
 
 
 def best_of(stretch: Stretch, lenient: bool = False) -> list[Look]:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import threading
+import time
+from collections import deque
 from dataclasses import dataclass, field
 
-from face_memory.descriptors.look import Appearance, Look
+from face_memory.descriptors.look import Look
 from face_memory.errors import Code, FaceMemoryError
 from face_memory.memory.memory import Memory
 from face_memory.memory.records import Person, new_id
@@ -13,13 +15,18 @@ from face_memory.recognition.decision import Judge, Verdict, outclaimed
 from face_memory.recognition.identity import Identity, State
 from face_memory.recognition.stretch import Stretch
 from face_memory.recognition.teacher import Teacher, teachable
-from face_memory.recognition.visits import Visits
+from face_memory.recognition.visits import KEPT_SECONDS, KEPT_VISITS, Visits
 from face_memory.settings import Settings
 from face_memory.vision.clock import StreamClock
 from face_memory.vision.face import Face
 from face_memory.vision.tracker import expired
 
-DOUBTFUL_FRAMES = 2  # a poor face may fail this many checks in a row, as when a hand passes, before it is cut
+DOUBTFUL_FRAMES = 2  # an obscured face may fail this many checks in a row, as when a hand passes, before it is cut
+
+
+def _obscured(face: Face) -> bool:
+    """It stayed where it was, and is hard to make out."""
+    return not face.jumped and face.quality.detection < 0.88
 
 
 @dataclass(eq=False)
@@ -38,6 +45,7 @@ class Recognizer:
         self.lock = threading.Condition()  # notified after each frame
         self.cameras: list[Camera] = []
         self.closed = False
+        self._ended: deque[tuple[float, Stretch]] = deque(maxlen=KEPT_VISITS)  # each with when it expires
         self.visits = Visits(memory.mirror, settings, self._note_sighting)
 
     def open(self, name: str, writes: bool) -> Camera:
@@ -67,8 +75,9 @@ class Recognizer:
                 stretch.missed += 1
             stretches = [self._follow(camera, face, faces) for face in faces]
             losers = outclaimed([(each.person_id, each.evidence) if each.person_id else None for each in stretches])
-            for i in losers:  # it stays without this name for good
-                stretches[i].outclaimed, stretches[i].untaught = True, []
+            for loser in (stretches[i] for i in losers if not stretches[i].outclaimed):
+                loser.outclaimed = True  # for good: it has been seen beside that person
+                self._teacher.retract(loser)
             identities = [self.identity(stretch) for stretch in stretches]
             for stretch, identity in zip(stretches, identities, strict=True):
                 self.visits.see(stretch, identity, camera.clock)
@@ -89,17 +98,15 @@ class Recognizer:
             verdict = self._weigh(look, stretch.tries + 1)
             if not stretch.continues(look, verdict, self._judge):
                 stretch.doubts += 1
-                if stretch.doubts <= DOUBTFUL_FRAMES and self._excusable(look, verdict):
+                if stretch.doubts <= DOUBTFUL_FRAMES and not verdict.named and _obscured(face):
                     return stretch
                 self._finish(stretch)
                 stretch, verdict = self._begin(camera, face, cut=True), self._weigh(look, 1)
                 stretch.advance(face, appearance, now)
-            stretch.take(look, verdict, camera.writes and self._teacher.active and teachable(face, frame))
+            around = [*frame, *(each.face for each in camera.stretches.values())]  # those just lost may still be there
+            stretch.take(look, verdict, camera.writes and self._teacher.active and teachable(face, around))
         stretch.ripen()
         return stretch
-
-    def _excusable(self, look: Look, verdict: Verdict) -> bool:
-        return not verdict.named and look.quality.detection < 0.88
 
     def _begin(self, camera: Camera, face: Face, cut: bool = False) -> Stretch:
         now, track_id = camera.clock.now, new_id("t") if cut else face.track_id
@@ -108,18 +115,37 @@ class Recognizer:
         return stretch
 
     def _finish(self, stretch: Stretch) -> None:
-        stretch.missed += 1
         self._teacher.teach(stretch, final=True)
+        stretch.end()
+        self._ended.append((time.monotonic() + KEPT_SECONDS, stretch))
+
+    def purge(self) -> None:
+        """Let go of the faces of those who left a while ago."""
+        with self.lock:
+            self.visits.purge()
+            while self._ended and self._ended[0][0] < time.monotonic():
+                self._ended.popleft()
 
     def _weigh(self, look: Look, tries: int) -> Verdict:
         """The judge's verdict, unless an operator has just said that this face is nobody known."""
         verdict, matcher = self._judge.weigh(look, tries), self._judge.mirror.index.matcher
         if not verdict.named:
             return verdict
-        for denied in (each.looks for each in self._stretches() if each.corrected and not each.person_id):
-            if denied and matcher.surprise(*look.against(matcher, denied)).max() >= verdict.named.surprise:
+        for denied in self._denied():
+            if matcher.surprise(*look.against(matcher, denied.looks)).max() >= verdict.named.surprise:
                 return Verdict(verdict.matches)
         return verdict
+
+    def _denied(self) -> list[Stretch]:
+        return [each for each in self._stretches() if each.corrected and not each.person_id and each.looks]
+
+    def lift_denials(self, enrolled: list[Look]) -> None:
+        """A face that was nobody known is somebody now."""
+        with self.lock:
+            matcher = self._judge.mirror.index.matcher
+            for denied in self._denied():
+                if any(matcher.same_track(*look.against(matcher, denied.looks)) for look in enrolled):
+                    denied.corrected, denied.revision = False, -1
 
     def _rejudge(self, stretch: Stretch) -> None:
         """After a change to the memory, the looks that a nameless stretch already has may match."""
@@ -141,7 +167,8 @@ class Recognizer:
             self._teacher.note_sighting(identity)
 
     def _stretches(self) -> list[Stretch]:
-        return [*(each for camera in self.cameras for each in camera.stretches.values()), *self.visits.stretches()]
+        in_view = [each for camera in self.cameras for each in camera.stretches.values()]
+        return list(dict.fromkeys([*in_view, *self.visits.stretches(), *(each for _, each in self._ended)]))
 
     def find(self, track_id: str) -> Stretch:
         """A stretch that is in view, or was a moment ago."""
@@ -152,15 +179,18 @@ class Recognizer:
         raise FaceMemoryError(Code.NOT_FOUND, f"there is no track {track_id}, or it left too long ago")
 
     def assign(self, stretch: Stretch, person: Person | None) -> None:
-        """An operator's word on a stretch holds for its whole visit, at once."""
+        """An operator's word on a stretch holds at once, and for the others of its visit that had its name."""
         with self.lock:
-            for each in {stretch, *(each for each in self._stretches() if each.visit == stretch.visit)}:
+            label = stretch.visit, stretch.person_id
+            namesakes = [each for each in self._stretches() if each.person_id and (each.visit, each.person_id) == label]
+            for each in (stretch, *namesakes):
                 each.pin(person and person.id)
             self.visits.relabel(stretch, self.identity(stretch))
 
     def forget(self, people: set[str]) -> None:
         with self.lock:
-            for stretch in self._stretches():
-                if stretch.person_id in people:
-                    stretch.wipe()
+            theirs = [stretch for stretch in self._stretches() if stretch.person_id in people]
+            for stretch in theirs:
+                stretch.wipe()
+            self._ended = deque((each for each in self._ended if each[1] not in theirs), KEPT_VISITS)
             self.visits.forget(people)

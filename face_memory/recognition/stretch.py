@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -22,7 +23,11 @@ NOVEL_FRAMES = 3  # a view that the stretch has not shown yet is checked within 
 RECHECK_SECONDS = 2.0  # and any view this often
 FIRST_LOOKS = 3  # a face without a name is looked at in each of its first frames
 PENDING_SECONDS, POOR_PENDING_SECONDS = 0.4, 1.0
-MAX_LOOKS = 40
+MAX_LOOKS, KEPT_LOOKS = 40, 8  # while it lasts, and after
+
+
+def varied(looks: Sequence[Look], count: int = pmil.FIRST_VIEWS) -> list[Look]:
+    return [looks[i] for i in pmil.varied([each.jets for each in looks], [each.quality.score for each in looks], count)]
 
 
 def _jumps(a: Appearance, b: Appearance) -> bool:
@@ -92,8 +97,8 @@ class Stretch:
     def continues(self, look: Look, verdict: Verdict, judge: Judge) -> bool:
         """The check: is this still the same person?"""
         index = judge.mirror.index
-        if self.person_id and not self.corrected:
-            if verdict.named:
+        if self.person_id:
+            if verdict.named and (verdict.named.person_id == self.person_id or not self.corrected):
                 return verdict.named.person_id == self.person_id
             if index.contradicts(look, self.person_id):  # catches a slow drift, which passes every other check
                 return False
@@ -135,17 +140,20 @@ class Stretch:
             wait = POOR_PENDING_SECONDS if self.face.quality.problem else PENDING_SECONDS
             self.unknown = self.seen - self.started >= wait
 
+    def end(self) -> None:
+        """Keep only enough to be enrolled, corrected or met again."""
+        self.missed, self.untaught = self.missed + 1, []
+        self.looks = varied(self.looks, KEPT_LOOKS) if self.looks else []
+
     def pin(self, person_id: str | None) -> None:
         """An operator's word."""
         self.person_id, self.corrected, self.unknown, self.outclaimed = person_id, True, True, False
         self.evidence, self.confidence, self.vouched = math.inf, float(bool(person_id)), bool(person_id)
 
-    def unname(self) -> None:
-        self.person_id, self.evidence, self.confidence, self.vouched, self.unknown = None, 0.0, 0.0, False, True
-
     def wipe(self) -> None:
         """Keep nothing of a person who has been forgotten."""
-        self.unname()
-        self.verdict, self.corrected, self._appearance, self._jets = Verdict(), False, None, self._jets[:0].copy()
+        self.person_id, self.evidence, self.confidence = None, 0.0, 0.0
+        self.vouched, self.corrected, self.unknown = False, False, True
+        self.verdict, self._appearance, self._jets = Verdict(), None, self._jets[:0].copy()
         self.looks, self.untaught = [], []
         self.recent.clear()

@@ -47,6 +47,12 @@ class Teacher:
 
             self._worker.submit(partial(self._memory.learn, person.id, looks, stretch.visit, still_wanted))
 
+    def retract(self, stretch: Stretch) -> None:
+        """Take back the lessons of a stretch that has proved to be someone else."""
+        stretch.untaught = []
+        if stretch.taught is not None and not stretch.corrected:
+            self._worker.submit(partial(self._memory.correct, [stretch.visit, *stretch.earlier_visits], None, []))
+
     def note_sighting(self, identity: Identity) -> None:
         if identity.person_id and not self._memory.database.read_only:
             seen = Sighting(time.time(), identity.camera, identity.face.position)

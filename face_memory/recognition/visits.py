@@ -8,12 +8,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from face_memory.memory.mirror import Mirror
+from face_memory.memory.records import new_id
 from face_memory.recognition.identity import Event, EventKind, Identity, State, Visit
 from face_memory.recognition.stretch import Stretch
 from face_memory.settings import Settings
 from face_memory.vision.clock import StreamClock
 
 KEPT_SECONDS, KEPT_VISITS = 120.0, 32  # how long, and of how many visits, faces stay in RAM after LEFT
+CLEAR = 0.5  # the quality at which a face that matches no visitor is a new one
 MAX_EVENTS = 1000  # the oldest go if nobody collects them
 
 
@@ -26,6 +28,7 @@ class _Stay:
     arrived: float = field(default_factory=time.time)
     left: float | None = None
     expires: float = 0.0
+    forgotten: bool = False
 
 
 class Visits:
@@ -44,7 +47,7 @@ class Visits:
             if identity.person_id == stay.identity.person_id:
                 stay.stretch, stay.identity = stretch, identity
             elif stretch.outclaimed and stay.stretch is not stretch:  # it was never this visitor
-                self._move(stretch, stretch.id)
+                self._move(stretch, new_id("s"))
 
     def _place(self, stretch: Stretch, identity: Identity, clock: StreamClock, old: _Stay | None) -> _Stay | None:
         """Find or start the visit of a stretch that is new, or has just got a name."""
@@ -56,9 +59,9 @@ class Visits:
                 self._end(old)
             stay = stay or old
         if stay is None:
-            if not self._near(identity):
+            if not self._near(identity) or self._may_be_turned_visitor(stretch, clock):
                 return None
-            self._move(stretch, stretch.id)
+            self._move(stretch, new_id("s"))
             stay = self._running[stretch.visit] = _Stay(stretch.visit, stretch, identity)
             self._announce(EventKind.ARRIVED, stay)
         self._move(stretch, stay.id)
@@ -92,6 +95,12 @@ class Visits:
                 return stay
         return None
 
+    def _may_be_turned_visitor(self, stretch: Stretch, clock: StreamClock) -> bool:
+        """A face seen only poorly, just after someone went out of this camera's view, is likely still theirs."""
+        if stretch.person_id or any(look.quality.score >= CLEAR for look in stretch.looks):
+            return False
+        return any(clock in stay.seen and stay.stretch.missed for stay in self._running.values())
+
     def _near(self, identity: Identity) -> bool:
         position, limit = identity.face.position, self._settings.event_max_distance
         too_far = limit and position and sum(value**2 for value in position) > limit**2
@@ -108,7 +117,8 @@ class Visits:
     def _end(self, stay: _Stay) -> None:
         del self._running[stay.id]
         stay.left, stay.expires = time.time(), time.monotonic() + KEPT_SECONDS
-        self._over.append(stay)
+        if not stay.forgotten:
+            self._over.append(stay)
         self._announce(EventKind.LEFT, stay)
 
     def purge(self) -> None:
@@ -133,7 +143,7 @@ class Visits:
             self._end(stay)
 
     def forget(self, people: set[str]) -> None:
-        """Their running visits go on, as strangers'."""
+        """Whoever is still in view goes on as a stranger, and leaves no record."""
 
         def nameless(identity: Identity) -> Identity:
             others = tuple(each for each in identity.candidates if each.person_id not in people)
@@ -144,7 +154,10 @@ class Visits:
         self._over = deque((stay for stay in self._over if stay.identity.person_id not in people), KEPT_VISITS)
         self._events = deque((replace(each, identity=nameless(each.identity)) for each in self._events), MAX_EVENTS)
         for stay in self._all():
+            stay.forgotten |= stay.identity.person_id in people
             stay.identity = nameless(stay.identity)
+            if stay.forgotten and stay.stretch.missed:
+                self._end(stay)
 
     def _all(self) -> list[_Stay]:
         return [*self._over, *self._running.values()]

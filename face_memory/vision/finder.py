@@ -17,7 +17,6 @@ from face_memory.vision.face import MAX_FACES, Array, Box, Detection, Detector, 
 from face_memory.vision.quality import make_face
 from face_memory.vision.tracker import START_SCORE, Tracker
 
-
 THUMBNAIL = 24
 STILL = 12  # grey levels, root mean square, that a white face may change by and be the same; a darker one, less
 
