@@ -20,6 +20,7 @@ COMMAND_MODULES = (
     "identify",
     "watch",
     "people",
+    "memory_admin",
     "models",
 )
 

@@ -1,4 +1,4 @@
-"""The SQLite file: opening it safely, its format, and transactions."""
+"""The SQLite file: opening it safely, and transactions."""
 
 from __future__ import annotations
 
@@ -6,38 +6,15 @@ import os
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from face_memory.errors import Code, FaceMemoryError
+from face_memory.memory.schema import APPLICATION_ID, FORMAT, PAGE_SIZE, SCHEMA
 
-APPLICATION_ID = 0x46414345  # "FACE"
-FORMAT = 1
 BUSY_SECONDS = 10.0
-
-SCHEMA = f"""
-CREATE TABLE people (
-    id TEXT PRIMARY KEY, name TEXT NOT NULL, name_key TEXT NOT NULL, learn INTEGER NOT NULL, created REAL NOT NULL,
-    last_visit TEXT NOT NULL, revision INTEGER NOT NULL, clusters INTEGER NOT NULL, views INTEGER NOT NULL,
-    seen_time REAL, seen_camera TEXT, seen_position TEXT);
-CREATE INDEX people_by_name ON people (name_key);
-CREATE TABLE clusters (
-    id TEXT PRIMARY KEY, person TEXT NOT NULL REFERENCES people ON DELETE CASCADE,
-    medoid TEXT NOT NULL, matched INTEGER NOT NULL, age INTEGER NOT NULL);
-CREATE INDEX clusters_by_person ON clusters (person);
-CREATE TABLE views (
-    id TEXT PRIMARY KEY, cluster TEXT NOT NULL REFERENCES clusters ON DELETE CASCADE,
-    origin TEXT NOT NULL, created REAL NOT NULL, visit TEXT NOT NULL, engine TEXT NOT NULL,
-    quality BLOB NOT NULL, landmarks BLOB NOT NULL);
-CREATE INDEX views_by_cluster ON views (cluster);
-CREATE INDEX views_by_visit ON views (visit);
-CREATE TABLE crops (view TEXT PRIMARY KEY REFERENCES views ON DELETE CASCADE, jpeg BLOB NOT NULL);
-CREATE TABLE descriptors (
-    view TEXT NOT NULL REFERENCES views ON DELETE CASCADE, version TEXT NOT NULL,
-    signature BLOB NOT NULL, jets BLOB NOT NULL, PRIMARY KEY (view, version));
-PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {FORMAT}
-"""
+_ADVICE = "it was left as it is. Restore a backup, or move it away to start afresh"
+_SETTINGS = ("foreign_keys = OFF", "secure_delete = ON", "synchronous = EXTRA", "temp_store = MEMORY")
 
 
 class Database:
@@ -45,63 +22,107 @@ class Database:
 
     A rollback journal, not WAL: it is deleted at each commit, so it keeps nothing of a forgotten person, and the
     database is always one file. EXTRA syncs the folder after that deletion, so a commit survives a power cut.
+
+    Never open() the file while a connection may be in use: closing any descriptor drops the process's locks on it.
     """
 
-    def __init__(self, path: Path, read_only: bool = False) -> None:
-        self.path, self.read_only = path, read_only
+    def __init__(self, path: Path, read_only: bool = False, salvage: bool = False) -> None:
+        """A `read_only` database that is not there yet reads as empty. `salvage` reads a damaged one unchecked."""
+        self.path, self.read_only, self._salvage = path, read_only or salvage, salvage
         self.error = ""  # why the latest write failed; empty if it worked
         self.lock = threading.RLock()
+        self._damage = ""  # once there is any, nothing more is written
+        self._epoch = 0
+        self._closed = False
         with self._explained():
-            if not read_only and not path.exists():
+            self._absent = not path.exists() or not path.stat().st_size
+            if self._absent and not self.read_only:
                 path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
-            uri = f"{path.resolve().as_uri()}?mode=rw"
-            self._db = sqlite3.connect(uri, BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
-            try:
-                self._prepare()
-            except BaseException:
-                self._db.close()
-                raise
+                with suppress(FileExistsError):
+                    os.close(os.open(path.resolve(), os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+                if path.is_file():
+                    path.chmod(0o600)
+                self._absent = False
+            self._db = self._connect(self._absent)
 
-    def _prepare(self) -> None:
-        for pragma in ("foreign_keys = ON", "secure_delete = ON", "synchronous = EXTRA", "temp_store = MEMORY"):
-            self._db.execute(f"PRAGMA {pragma}")
-        if self._blank():
-            with self.write():
-                if self._blank():  # unless another process got there first
-                    for statement in SCHEMA.split(";"):
-                        self._db.execute(statement)
-        if self.pragma("application_id") != APPLICATION_ID:
-            raise FaceMemoryError(Code.STORE_FAILED, f"{self.path} is not a face_memory database; choose another file")
-        if (found := self.pragma("user_version")) > FORMAT:
-            advice = "upgrade face_memory to open it"
-            raise FaceMemoryError(Code.STORE_FAILED, f"{self.path} has format {found}, from a newer release; {advice}")
+    def _connect(self, stand_in: bool) -> sqlite3.Connection:
+        if not stand_in and not self.path.is_file():
+            raise self._failure("is not a file; give the path of a database file")
+        if not stand_in and 0 < self.path.stat().st_size < 512:  # SQLite would take some of these for empty
+            raise self._failure(f"is too short to be a database; {_ADVICE}")
+        # mode=rw even for read_only, so that a killed writer's journal is rolled back.
+        uri = ":memory:" if stand_in else f"{self.path.resolve().as_uri()}?mode=rw"
+        db = sqlite3.connect(uri, BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
+        try:
+            db.execute(f"PRAGMA writable_schema = {self._salvage}")  # lets SQLite read a truncated file
+            for setting in (f"page_size = {PAGE_SIZE}", *_SETTINGS):
+                db.execute(f"PRAGMA {setting}")
+            if not _pragma(db, "page_count") and (stand_in or not self.read_only):
+                _create(db)
+            self._check(db)
+        except BaseException:
+            db.close()
+            raise
+        return db
 
-    def _blank(self) -> bool:
-        return not self.pragma("schema_version")
+    def _check(self, db: sqlite3.Connection) -> None:
+        if _pragma(db, "application_id") != APPLICATION_ID:
+            raise self._failure("is not a face_memory database; it was left as it is. Choose another file")
+        if (found := _pragma(db, "user_version")) > FORMAT:
+            raise self._failure(f"has format {found}, from a newer release; upgrade face_memory to open it")
+        if not self._salvage:
+            if _pragma(db, "integrity_check(1)") != "ok" or db.execute("PRAGMA foreign_key_check").fetchone():
+                raise self.damaged("it fails SQLite's integrity check")
+            if not self.read_only:
+                db.execute("PRAGMA journal_mode = DELETE")  # in case some tool has switched it to WAL
 
-    def pragma(self, name: str) -> int:
-        with self.lock, self._explained():
-            return int(self._db.execute(f"PRAGMA {name}").fetchone()[0])
+    def _failure(self, what: str) -> FaceMemoryError:
+        return FaceMemoryError(Code.STORE_FAILED, f"{self.path} {what}")
+
+    def damaged(self, cause: str) -> FaceMemoryError:
+        rescue = "" if self._salvage else "; `face-memory export --salvage FILE` first saves whoever can still be read"
+        return self._failure(f"is damaged ({cause}); {_ADVICE}{rescue}")
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.OperationalError, OSError) as error:
-            advice = "check its path, its permissions and the free space"
-            raise FaceMemoryError(Code.STORE_FAILED, f"cannot use {self.path}: {error}; {advice}") from error
-        except sqlite3.DatabaseError as error:
-            advice = "it was left as it is. Restore a backup, or move it away to start afresh"
-            raise FaceMemoryError(Code.STORE_FAILED, f"{self.path} is damaged ({error}); {advice}") from error
+        except (sqlite3.Error, OSError, UnicodeDecodeError) as error:
+            cause = str(error)
+            if isinstance(error, UnicodeDecodeError) or cause.startswith("Could not decode"):
+                cause = "it holds text that is not UTF-8"  # the original quotes it, and it may be a name
+            elif type(error) is not sqlite3.DatabaseError and not cause.startswith(("no such", "unsupported file")):
+                busy = f"another program has held it for {BUSY_SECONDS:g} s; try again"
+                advice = busy if "locked" in cause else "check its path, its permissions and the free space"
+                raise FaceMemoryError(Code.STORE_FAILED, f"cannot use {self.path}: {cause}; {advice}") from error
+            self._damage = self.error = str(self.damaged(cause))
+            raise FaceMemoryError(Code.STORE_FAILED, self._damage) from None
+
+    def pragma(self, name: str) -> int:
+        with self.read() as db:
+            return int(_pragma(db, name))
+
+    def generation(self) -> tuple[int, int]:
+        """Changes when the database holds something that this process has not been told of."""
+        return self.pragma("data_version"), self._epoch
+
+    def distrust(self) -> None:
+        """Start a new generation, so that whatever follows the database reads it all again."""
+        self._epoch += 1
 
     @contextmanager
     def read(self, begin: str = "BEGIN") -> Iterator[sqlite3.Connection]:
         """A transaction, or part of the one that this thread has open."""
         with self.lock, self._explained():
+            if self._closed:
+                raise FaceMemoryError(Code.INVALID, "the memory is closed")
             if self._db.in_transaction:
                 yield self._db
                 return
+            if self._absent and self.path.exists() and self.path.stat().st_size:
+                stand_in, self._db, self._absent = self._db, self._connect(False), False
+                stand_in.close()
+                self.distrust()
             self._db.execute(begin)
             try:
                 yield self._db
@@ -115,17 +136,35 @@ class Database:
         self.check_writable()
         try:
             with self.read("BEGIN IMMEDIATE") as db:
+                before = db.total_changes
                 yield db
+                wrote = db.total_changes != before
         except FaceMemoryError as error:
             if error.code == Code.STORE_FAILED:
                 self.error = str(error)
             raise
-        self.error = ""
+        if wrote:
+            self.error = ""
 
     def check_writable(self) -> None:
         if self.read_only:
             raise FaceMemoryError(Code.READ_ONLY, "the memory is read-only (read_only is set)")
+        if self._damage:
+            raise FaceMemoryError(Code.STORE_FAILED, self._damage)
 
     def close(self) -> None:
         with self.lock:
+            self._closed = True
             self._db.close()
+
+
+def _pragma(db: sqlite3.Connection, name: str) -> int | str:
+    return db.execute(f"PRAGMA {name}").fetchall()[0][0]
+
+
+def _create(db: sqlite3.Connection) -> None:
+    db.execute("BEGIN IMMEDIATE")
+    if not _pragma(db, "schema_version"):  # unless another process got there first
+        for statement in SCHEMA.split(";"):
+            db.execute(statement)
+    db.commit()

@@ -16,13 +16,21 @@ from face_memory.memory.store import Store
 from face_memory.vision.face import Box, Crop, Quality
 
 
+def _outline(record: Record) -> object:
+    return record.last_visit, {(c.id, c.matched, c.age, *(view.id for view in c.views)) for c in record.clusters}
+
+
 class Memory:
     def __init__(self, database: Database, engine: Engine) -> None:
         self.database, self._engine = database, engine
-        self.store = Store(database, engine.matcher.version, self._describe_stored)
-        self.mirror = Mirror(self.store, engine.matcher)
+        try:
+            self.store = Store(database, engine.matcher.version, self.describe_stored)
+            self.mirror = Mirror(self.store, engine.matcher)
+        except BaseException:
+            database.close()
+            raise
 
-    def _describe_stored(self, crop: Crop, quality: Quality, engine: str) -> Look:
+    def describe_stored(self, crop: Crop, quality: Quality, engine: str) -> Look:
         """Another engine's landmarks are placed anew, since a matcher is calibrated with its own detector's."""
         if engine != self._engine.name:
             side = len(crop.pixels)
@@ -39,7 +47,10 @@ class Memory:
         touched: list[str] = []
         with self.database.write():
             yield touched
-        self.mirror.sync(touched)
+        try:
+            self.mirror.sync(touched)
+        except FaceMemoryError:  # the change is made all the same, and the next sync brings it
+            self.database.distrust()
 
     def load(self, who: str) -> Record:
         with self.database.read():
@@ -61,6 +72,7 @@ class Memory:
         record.learn = record.learn if learn is None else learn
         added = pmil.enroll(record, views)
         self.store.save(record)
+        self.store.renew([record.id])
         return record.id, added
 
     def enroll(
@@ -79,8 +91,13 @@ class Memory:
         """`wanted` is asked inside the transaction, so that a lesson cannot slip in behind its own withdrawal."""
         views = self._views(looks, Origin.LEARNED, visit)
         with self.change() as touched:
-            if wanted() and (record := self.store.record(person_id)) and record.learn:
-                pmil.learn(record, views, visit)
+            if not wanted() or self.store.undone(person_id, visit):
+                return
+            if not (record := self.store.record(person_id)) or not record.learn:
+                return
+            before = _outline(record)
+            pmil.learn(record, views, visit)
+            if _outline(record) != before:  # a lesson with nothing new in it costs the disk nothing
                 self.store.save(record)
                 touched.append(person_id)
 
@@ -114,17 +131,23 @@ class Memory:
     def add_strangers(self, looks: Sequence[Look]) -> tuple[Person, int]:
         views = self._views(looks, Origin.ENROLLED, "")
         with self.change() as touched:
-            record = self.store.record(STRANGERS) or Record(STRANGERS, STRANGERS, learn=False)
-            seen = {view.jets.tobytes() for view in record.views}
-            fresh = [Cluster([view]) for view in views if view.jets.tobytes() not in seen]
+            added = self.keep_strangers(views, touched)
+            return self.store.people(STRANGERS)[STRANGERS][1], added
+
+    def keep_strangers(self, views: Sequence[View], touched: list[str]) -> int:
+        """Within a change, add the views that the distractors lack. Counts them."""
+        record = self.store.record(STRANGERS) or Record(STRANGERS, STRANGERS, learn=False)
+        seen = {view.jets.tobytes() for view in record.views}
+        if fresh := [Cluster([view]) for view in views if view.jets.tobytes() not in seen]:
             record.clusters += fresh
             self.store.save(record)
             touched.append(STRANGERS)
-            return self.store.people(STRANGERS)[STRANGERS][1], len(fresh)
+        return len(fresh)
 
     def note_sighting(self, person_id: str, seen: Sighting) -> None:
         with self.change() as touched:
             self.store.note_sighting(person_id, seen)
+            self.store.renew([person_id])
             touched.append(person_id)
 
     def rename(self, who: str, name: str) -> Person:
@@ -148,6 +171,7 @@ class Memory:
             pmil.fit_limit(kept)
             self.store.save(kept)
             self.store.delete(gone.id)
+            self.store.renew([kept.id])
             if sightings:
                 self.store.note_sighting(kept.id, max(sightings, key=lambda seen: seen.time))
             touched += [gone.id, kept.id]
@@ -159,3 +183,37 @@ class Memory:
             self.store.delete(person.id)
             touched.append(person.id)
             return person
+
+    def clear(self) -> int:
+        """Forget everyone, and the distractors. Counts the people."""
+        with self.change() as touched:
+            touched += self.store.people()
+            self.store.delete(*touched)
+            return len(set(touched) - {STRANGERS})
+
+    def _thin(self, record: Record, unwanted: Callable[[View], bool], touched: list[str]) -> int:
+        if dropped := pmil.remove(record, unwanted):
+            if not any(view.anchor for view in record.views):
+                message = f"that is the last enrolled view of {record.name}; enroll another first, or forget them"
+                raise FaceMemoryError(Code.INVALID, message)
+            self.store.save(record)
+            touched.append(record.id)
+        return dropped
+
+    def drop_view(self, view_id: str) -> Person:
+        with self.change() as touched:
+            if (owner := self.store.owner(view_id)) in (None, STRANGERS):
+                raise FaceMemoryError(Code.NOT_FOUND, f"nobody has a view {view_id}")
+            self._thin(self.load(str(owner)), lambda view: view.id == view_id, touched)
+            return self.person(touched[0])
+
+    def unlearn(self, who: str, visit: str | None = None) -> int:
+        """Drop the views learned in one visit, or in all. If it is still running, it teaches no more."""
+        with self.change() as touched:
+            record = self.load(who)
+            dropped = self._thin(record, lambda view: not view.anchor and visit in (None, view.visit), touched)
+            if visit is not None and not dropped:
+                raise FaceMemoryError(Code.NOT_FOUND, f"{record.name} has no views learned in a visit {visit}")
+            if dropped and visit in (None, record.last_visit):
+                self.store.note_undone(record.id, record.last_visit)
+            return dropped

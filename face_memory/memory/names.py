@@ -7,7 +7,8 @@ import unicodedata
 from face_memory.errors import Code, FaceMemoryError
 
 MAX_NAME_LENGTH = 200
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f"))  # what pasting leaves behind
+# What pasting leaves behind, and the direction controls, which would reorder the text around a name.
+_INVISIBLE = dict.fromkeys([0xAD, 0x200B, 0x200E, 0x200F, *range(0x202A, 0x202F), *range(0x2060, 0x206A), 0xFEFF])
 
 
 def clean(name: str) -> str:

@@ -13,6 +13,7 @@ from face_memory.errors import FaceMemoryError
 log = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.4
+QUIET_SECONDS = 600.0  # before the same error is logged again
 BACKLOG = 64  # jobs; past that, on a disk that has stalled, lessons are dropped to bound memory
 
 
@@ -20,7 +21,7 @@ class Worker:
     def __init__(self, poll: Callable[[], None]) -> None:
         self._poll = poll
         self._jobs: queue.Queue[Callable[[], object] | None] = queue.Queue()
-        self._last_error = ""
+        self._quiet_until: dict[str, float] = {}  # by error
         self._thread = threading.Thread(target=self._run, name="face_memory", daemon=True)
         self._thread.start()
 
@@ -58,6 +59,8 @@ class Worker:
         try:
             job()
         except Exception as error:  # recognition goes on, whatever happens to the disk
-            if str(error) != self._last_error:
-                self._last_error = str(error)
+            now = time.monotonic()
+            self._quiet_until = {text: until for text, until in self._quiet_until.items() if until > now}
+            if str(error) not in self._quiet_until:
+                self._quiet_until[str(error)] = now + QUIET_SECONDS
                 log.error("The memory could not be updated: %s", error, exc_info=not isinstance(error, FaceMemoryError))
