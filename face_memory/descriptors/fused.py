@@ -16,15 +16,15 @@ from face_memory.vision.face import Array, Crop
 
 FITTED = Path(__file__).parents[1] / "fitted" / "whitening.npz"
 
-OWN_VARIATION = 0.5  # a direction in which people's own views vary by this sum of squares is damped to 71%
+OWN_VARIATION = 2.0  # a direction in which people's own views vary by this sum of squares is damped to 71%
 MOST_VIEWS = 600  # that `adapt` looks at
 MOST_DIRECTIONS = 96
 
 ONSET, DECADE = 0.08, 0.05  # surprise is 0 up to this cosine, and grows by 1 with each such step
 CIRCUMSTANCES = 24
 SHARED = 0.12  # strangers' cosine rises by up to this when they are seen in the same circumstances
-SAME_TRACK = 0.24
-OWN_FACE = 0.0
+SAME_TRACK = 0.2  # the least discounted cosine to a track's looks
+OWN_FACE = (-0.14, 0.21)  # the least cosine to one's own enrolled view, in unrelated and in equal circumstances
 
 
 class Basis(NamedTuple):
@@ -87,10 +87,13 @@ class FusedMatcher:
         return np.maximum(_discounted(scores, probe, stored) - ONSET, 0) / DECADE
 
     def handicap(self, people: int, views: Array) -> Array:
-        return np.log10((people + 20) ** 0.55 * views**0.1)
+        # `adapt` takes back about as much as more views give a stranger, and half of what more people do. The extra
+        # people stand for look-alikes in a room that a small memory knows nothing about yet.
+        return np.full(np.shape(views), 0.55 * np.log10(people + 20))
 
     def same_track(self, scores: Array, probe: Array, recent: Array) -> bool:
         return bool(_discounted(scores, probe, recent).max() >= SAME_TRACK)
 
     def contradicts(self, scores: Array, probe: Array, enrolled: Array) -> bool:
-        return bool(scores.max() < OWN_FACE)
+        unrelated, equal = OWN_FACE
+        return bool(np.all(scores < unrelated + (equal - unrelated) * (enrolled @ probe)))

@@ -17,7 +17,8 @@ SMALLEST = 22  # pixels of face that the cascade finds reliably
 SCALE_STEP = 1.2
 EVEN_VOTES = 4  # fewer of the cascade's windows than this speak against a face, and more for one
 MIN_SCORE = 0.5
-SURE = 0.76  # a tracked face that scores this needs no word from the cascade
+ENOUGH = 0.76  # a tracked face that scores this is kept though the cascade misses it
+CLEAR = 0.92  # and with this it is surely well placed, so the cascade is not asked
 
 
 def cascade_path() -> Path:
@@ -43,14 +44,15 @@ class CascadeDetector:
     def detect_near(self, image: Array, box: Box) -> list[Detection]:
         """The landmark model alone follows a face that has moved little. The cascade looks for one that it loses."""
         followed = self._model.locate(image, box)
-        if followed.box.overlap(box) < 0.7:
+        if followed.box.overlap(box) < 0.8:
             followed = self._model.locate(image, followed.box)
-        if followed.score >= SURE:
+        if followed.score >= CLEAR:
             return [followed]
-        side = max(round(2 * box.h), 8)
+        side = max(round(2.2 * box.h), 8)
         x, y = (round(centre - side / 2) for centre in box.centre)
         near = self.propose(cut(image, x, y, side, side), 0.7 * box.h)
-        return self._confirm(image, [(Box(b.x + x, b.y + y, b.w, b.h), votes) for b, votes in near])
+        found = self._confirm(image, [(Box(b.x + x, b.y + y, b.w, b.h), votes) for b, votes in near])
+        return distinct([*found, followed] if followed.score >= ENOUGH else found)
 
     def propose(self, image: Array, min_size: float) -> list[tuple[Box, int]]:
         """Rough boxes, each with the number of the cascade's windows that fired on it, most first."""
@@ -69,7 +71,7 @@ class CascadeDetector:
     def _confirm(self, image: Array, proposals: list[tuple[Box, int]]) -> list[Detection]:
         found: list[Detection] = []
         for box, votes in proposals:
-            if any(each.score >= SURE and each.box.overlap(box) > 0.35 for each in found):
+            if any(each.score >= CLEAR and each.box.overlap(box) > 0.35 for each in found):
                 continue
             face = self._model.locate(
                 image, self._model.locate(image, box).box, evidence=2.5 * np.log(votes / EVEN_VOTES)
