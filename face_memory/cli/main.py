@@ -21,6 +21,7 @@ COMMAND_MODULES = (
     "watch",
     "people",
     "memory_admin",
+    "console",
     "models",
 )
 
