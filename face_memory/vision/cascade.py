@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from pathlib import Path
 
 import cv2
@@ -31,11 +32,18 @@ def cascade_path() -> Path:
     raise FaceMemoryError(Code.NO_MODELS, f"{CASCADE} is not in {places}: install opencv-data, or OpenCV 4 from pip")
 
 
+class _PerThread(threading.local):
+    """A classifier keeps the image that it is working on, so threads cannot share one."""
+
+    def __init__(self, path: Path) -> None:
+        self.classifier = cv2.CascadeClassifier(str(path))
+
+
 class CascadeDetector:
     scan_cost = 2
 
     def __init__(self, model: LandmarkModel | None = None) -> None:
-        self._cascade = cv2.CascadeClassifier(str(cascade_path()))
+        self._cascade = _PerThread(cascade_path())
         self._model = model or LandmarkModel.load()
 
     def detect(self, image: Array, min_size: float) -> list[Detection]:
@@ -59,7 +67,7 @@ class CascadeDetector:
         scale = min(1.0, SMALLEST / min_size)
         height, width = (max(round(side * scale), 1) for side in image.shape[:2])
         grey = shrink(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), width, height)
-        hits = np.reshape(self._cascade.detectMultiScale(grey, SCALE_STEP, 0), (-1, 4)).tolist()
+        hits = np.reshape(self._cascade.classifier.detectMultiScale(grey, SCALE_STEP, 0), (-1, 4)).tolist()
         # Grouping drops a hit that stands alone, unless it is listed twice.
         groups, counts = cv2.groupRectangles(sorted(hits) * 2, 1, 0.2)
         proposals = [
