@@ -25,7 +25,7 @@ class Matcher(Protocol):
         """A matcher fitted to a memory, given the signatures of some people's views, oldest first. Kept in RAM only."""
 
     def keys(self, signatures: Array) -> Array:
-        """(n, D) signatures to (n, K) keys."""
+        """(n, D) signatures to (n, K) keys of unit length."""
 
     def traits(self, signatures: Array, keys: Array, qualities: Array) -> Array:
         """(n, T): what `surprise` must know of each face. A row of `qualities` holds the fields of a Quality."""

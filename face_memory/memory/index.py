@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Iterable
+from itertools import islice
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from face_memory.descriptors.look import Keyed, Look
@@ -14,6 +17,9 @@ from face_memory.vision.face import Array
 
 SHORTLIST = 96  # rows whose scores are calibrated
 CANDIDATES = 4
+BATCH = 256  # people
+# Reading many long keys is what a search costs. Their signs alone, 1/32 of the bytes, pick the rows worth reading.
+LONG_KEY, MANY_ROWS, ROWS_READ = 512, 8192, 512
 
 
 class Searched(NamedTuple):
@@ -38,27 +44,39 @@ class Index:
         self.matcher = matcher
         self._lock = threading.Lock()
         self._keys = self._traits = np.zeros((0, 0), np.float32)
+        self._signs = np.zeros((0, 0), np.uint8)  # of the keys, a bit each
         self._owners: list[str | None] = []  # a row each
         self._free: list[int] = []
         self._rows: dict[str, list[int]] = {}
         self._anchor_rows: dict[str, list[int]] = {}
 
     def __len__(self) -> int:
-        return len(self._owners) - len(self._free)
+        """People."""
+        return len(self._rows)
 
-    def put(self, person_id: str, views: Searched) -> None:
-        keys, traits = Keyed.of(self.matcher, views.signatures, views.qualities)
-        anchors = np.flatnonzero(views.anchors).tolist()
+    def put(self, people: Iterable[tuple[str, Searched]]) -> None:
+        """Add or replace people. They are keyed in batches, which is much quicker at start-up."""
+        people = iter(people)
+        while batch := dict(islice(people, BATCH)):
+            signatures, qualities, _ = map(np.concatenate, zip(*batch.values(), strict=True))
+            ends = np.cumsum([len(views.anchors) for views in batch.values()])[:-1]
+            tables = (np.split(table, ends) for table in Keyed.of(self.matcher, signatures, qualities))
+            for (person_id, views), keys, traits in zip(batch.items(), *tables, strict=True):
+                self._put(person_id, keys, traits, np.flatnonzero(views.anchors).tolist())
+
+    def _put(self, person_id: str, keys: Array, traits: Array, anchors: list[int]) -> None:
         if len(anchors) > 1 and person_id != STRANGERS:  # the mean of several views is nearer a new one than any is
-            mean = keys[anchors].mean(axis=0)
-            mean *= np.linalg.norm(keys[anchors], axis=1).mean() / np.linalg.norm(mean)
-            keys, traits = np.vstack([keys, mean]), np.vstack([traits, traits[anchors].mean(axis=0)])
+            total = keys[anchors].sum(axis=0)
+            keys = np.vstack([keys, total / np.sqrt(total @ total)])
+            traits = np.vstack([traits, traits[anchors].sum(axis=0) / len(anchors)])
             anchors.append(len(keys) - 1)
+        signs = np.packbits(keys > 0, axis=1)
         with self._lock:
             self._release(person_id)
             rows = [self._claim(person_id) for _ in keys]
             self._keys, self._traits = self._grown(self._keys, keys), self._grown(self._traits, traits)
-            self._keys[rows], self._traits[rows] = keys, traits
+            self._signs = self._grown(self._signs, signs)
+            self._keys[rows], self._traits[rows], self._signs[rows] = keys, traits, signs
             self._rows[person_id], self._anchor_rows[person_id] = rows, [rows[i] for i in anchors]
 
     def remove(self, person_id: str) -> None:
@@ -75,15 +93,29 @@ class Index:
     def _release(self, person_id: str) -> None:
         self._anchor_rows.pop(person_id, None)
         for row in self._rows.pop(person_id, ()):
-            self._keys[row], self._traits[row], self._owners[row] = 0, 0, None
+            self._keys[row], self._traits[row], self._signs[row], self._owners[row] = 0, 0, 0, None
             self._free.append(row)
 
     def _grown(self, table: Array, like: Array) -> Array:
         if len(self._owners) <= len(table):
             return table
-        grown = np.zeros((2 * len(self._owners), like.shape[1]), np.float32)
+        grown = np.zeros((2 * len(self._owners), like.shape[1]), table.dtype)
         grown[: len(table), : table.shape[1]] = table
         return grown
+
+    def _shortlist(self, key: Array) -> tuple[Array, Array]:
+        """The rows that score best, and their scores."""
+        used = len(self._owners)
+        if len(key) >= LONG_KEY and used >= MANY_ROWS:
+            signs = np.packbits(key > 0)[None]
+            rows = cv2.batchDistance(signs, self._signs[:used], cv2.CV_32S, normType=cv2.NORM_HAMMING, K=ROWS_READ)[1][
+                0
+            ]
+            scores = self._keys[rows] @ key
+        else:
+            rows, scores = np.arange(used), self._keys[:used] @ key
+        best = np.argpartition(scores, -min(SHORTLIST, len(rows)))[-SHORTLIST:]
+        return rows[best], scores[best]
 
     def search(self, look: Look) -> list[Match]:
         """The best few people, best first. Nobody matches through learned views while contradicting their anchors."""
@@ -91,20 +123,17 @@ class Index:
         with self._lock:
             if not self._rows:
                 return []
-            scores = self._keys[: len(self._owners)] @ key
-            scores[self._free] = -np.inf
-            count = min(SHORTLIST, len(self))
-            rows = np.argpartition(scores, -count)[-count:]
-            surprises = self.matcher.surprise(scores[rows], probe, self._traits[rows])
+            rows, scores = self._shortlist(key)
+            surprises = self.matcher.surprise(scores, probe, self._traits[rows])
             best: dict[str, float] = {}
-            for i in np.lexsort((-scores[rows], -surprises)):
-                if len(best) < CANDIDATES:
-                    best.setdefault(self._owners[rows[i]] or "", float(surprises[i]))
+            for i in np.lexsort((-scores, -surprises)).tolist():
+                if (owner := self._owners[rows[i]]) and len(best) < CANDIDATES:
+                    best.setdefault(owner, float(surprises[i]))
             people = max(len(self._rows) - (STRANGERS in self._rows), 1)
             matches = []
             for person_id, surprise in best.items():
                 anchors = self._anchor_rows[person_id]
-                pairs = scores[anchors], probe, self._traits[anchors]
+                pairs = self._keys[anchors] @ key, probe, self._traits[anchors]
                 anchored = float(self.matcher.surprise(*pairs).max())
                 surprise = anchored if self.matcher.contradicts(*pairs) else max(surprise, anchored)
                 views = np.array([len(self._rows[person_id]), len(anchors)])

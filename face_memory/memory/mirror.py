@@ -54,8 +54,7 @@ class Mirror:
         index = self.index
         if self._outdated(sample):
             index = Index(self._matcher.adapt([self._store.searched(id_, True).signatures for id_ in sample]))
-        for id_ in changed if index is self.index else people:
-            index.put(id_, self._store.searched(id_))
+        index.put((id_, self._store.searched(id_)) for id_ in (changed if index is self.index else people))
         if index is not self.index:
             self._sample = sample
         self.people, self.index = people, index
