@@ -51,12 +51,22 @@ def table(title: str, *heads: str) -> None:
     row(*["---"] * len(heads))
 
 
+def megabytes(children: list[Child]) -> tuple[int, int]:
+    """Resident memory with the pages of a library that both map counted once, and the plain sum of RSS."""
+    own, mapped, total = 0, {}, 0
+    for area in (area for child in children for area in psutil.Process(child.pid).memory_maps()):
+        own, total = own + area.anonymous, total + area.rss
+        mapped[area.path] = max(mapped.get(area.path, 0), area.rss - area.anonymous)
+    return round((own + sum(mapped.values())) / 1e6), round(total / 1e6)
+
+
 class Bench:
     def __init__(self, stack: ExitStack, data: Path, duration: float) -> None:
         self.stack, self.data, self.duration = stack, data, duration
         self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        os.environ.update(dds_environment(dds_profile()), ROS_LOG_DIR=str(self.folder))
-        os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+        os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_LOG_DIR=str(self.folder))
+        self.environment = dict(os.environ)
+        os.environ.update(dds_environment(dds_profile()))  # for this process alone, which is the camera
         self.namespace = f"/bench_{os.getpid()}"
         self.client = stack.enter_context(Client(self.namespace))
         self.camera = self.client.node.create_publisher(Image, "image", 1)
@@ -65,7 +75,7 @@ class Bench:
         self.photos = {path.parent.name: frames[0] for path, frames in clips.items() if path.parent.name in SIGNERS}
 
     def start(self, words: list[str]) -> Child:
-        child = subprocess.Popen(words, stderr=subprocess.DEVNULL)
+        child = subprocess.Popen(words, env=self.environment, stderr=subprocess.DEVNULL)
         self.stack.callback(stop, child)
         return child
 
@@ -110,8 +120,7 @@ class Bench:
         sent, latencies, cpu = self.load(children, self.send_frame, self.duration)
         times = np.percentile(latencies, (50, 95)).tolist() if len(latencies) else ("", "")
         answered = f"{len(latencies)} of {sent}" if len(latencies) else ""
-        megabytes = round(sum(psutil.Process(each.pid).memory_info().rss for each in children) / 1e6)
-        row(name, answered, cpu / self.duration / 10, cpu / (len(latencies) or sent), *times, megabytes)
+        row(name, answered, cpu / self.duration / 10, cpu / (len(latencies) or sent), *times, *megabytes(children))
 
     def peers(self) -> None:
         for name, photo in self.photos.items():
@@ -213,7 +222,15 @@ def main(argv: list[str] | None = None) -> None:
     arguments = parser.parse_args(argv)
     with ExitStack() as stack:
         bench = Bench(stack, arguments.data, arguments.seconds)
-        heads = ("Frames answered", "CPU, % of a core", "CPU a frame, ms", "Latency p50, ms", "p95, ms", "RSS, MB")
+        heads = (
+            "Frames answered",
+            "CPU, % of a core",
+            "CPU a frame, ms",
+            "Latency p50, ms",
+            "p95, ms",
+            "RAM, MB",
+            "RSS summed",
+        )
         table("The clips on a 30 Hz VGA topic", "", *heads)
         bench.peers()
         children = bench.ours()

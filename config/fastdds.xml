@@ -1,7 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!--
   Fast DDS's default shared-memory segment is 512 kB, less than one VGA frame, so large frames get lost.
-  Give this profile to the camera's process and to the detector's: FASTRTPS_DEFAULT_PROFILES_FILE=<this file>
+  Give this profile to the process that publishes the images: FASTRTPS_DEFAULT_PROFILES_FILE=<this file>
   Each process that uses it takes 64 MB of /dev/shm.
 -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">

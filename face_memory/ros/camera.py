@@ -20,7 +20,7 @@ IMAGES = (Image, CompressedImage)
 SILENCE = 3.0  # seconds without a frame before the log says why
 DEPTH_SKEW = 0.15  # seconds by which a depth image may differ from its frame
 _CURE = (
-    "DDS is probably losing large frames. Give the camera and this node face_memory's config/fastdds.xml "
+    "DDS is probably losing large frames. Start the camera with face_memory's config/fastdds.xml "
     "(FASTRTPS_DEFAULT_PROFILES_FILE), or use a reliable or compressed topic"
 )
 
@@ -30,8 +30,9 @@ class Camera:
         self._node = node
         self.topic: str = node.resolve_topic_name("image")
         self._images = Follower(node, self.topic, IMAGES)
-        # Some cameras and bridges publish only once someone subscribes, so start with a guess.
-        self._images.subscribe(CompressedImage if self.topic.endswith("/compressed") else Image, reliable=True)
+        self._images.follow()
+        if not self._images.inbox:  # some cameras and bridges publish only once someone subscribes, so guess
+            self._images.subscribe(CompressedImage if self.topic.endswith("/compressed") else Image, reliable=True)
         self._info = Follower(node, self._info_topic(), (CameraInfo,))
         self._depth = Follower(node, node.resolve_topic_name("depth"), IMAGES, depth=3)
         self._depths: deque[Any] = deque(maxlen=3)

@@ -2,12 +2,14 @@
 
 import array
 import os
+import sys
 
 import cv2
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
 from face_memory.msg import FaceArray
 from rclpy.qos import qos_profile_sensor_data
+from rclpy.utilities import get_rmw_implementation_identifier
 from robot import ALAN, EMPTY, Camera, names, portrait, to_message, wait_for
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import String
@@ -67,15 +69,18 @@ def test_stamps_may_be_zero_repeat_or_jump_back(alan, stamps):
     assert names([alan.camera.show(FRAME, stamp) for stamp in stamps][-1]) == ["Alan"]
 
 
-def test_when_a_camera_stops_its_people_leave_and_it_may_return_in_another_form(alan):
+def test_when_a_camera_stops_its_people_leave_and_it_may_return_with_another_qos(alan):
     alan.everyone_leaves()
-    compressed = CompressedImage(format="png", data=array.array("B", cv2.imencode(".png", FRAME)[1].tobytes()))
-    for kind, qos, frame in ((Image, qos_profile_sensor_data, FRAME), (Image, 1, FRAME)):
+    for qos in (qos_profile_sensor_data, 1):
         alan.camera.close()
-        alan.camera, since = Camera(alan, alan.topic, kind, qos), len(alan.events)
-        alan.camera.connect(frame).hold(frame, 30)
+        alan.camera, since = Camera(alan, alan.topic, qos=qos), len(alan.events)
+        alan.camera.connect(FRAME).hold(FRAME, 30)
         wait_for(lambda: alan.story(since) == [("arrived", "Alan"), ("left", "Alan")], "a whole visit")  # noqa: B023
         assert alan.diagnosis("face_detector")[1]["reliable"] == str(qos == 1)
+
+
+def test_a_compressed_topic_is_recognised_by_its_type(alan):
+    compressed = CompressedImage(format="png", data=array.array("B", cv2.imencode(".png", FRAME)[1].tobytes()))
     alan.start_detector(arguments={"image": f"{alan.root}/jpeg", "camera": "second"})
     assert names(Camera(alan, f"{alan.root}/jpeg", CompressedImage).connect(compressed).hold(compressed)) == ["Alan"]
 
@@ -109,6 +114,31 @@ def test_silence_is_explained(robot):
     detectors["quiet"].says("config/fastdds.xml")
     status, _ = robot.diagnosis("absent/face_detector")
     assert status.level == DiagnosticStatus.WARN and "no publisher" in status.message
+
+
+BEST_EFFORT_CAMERA = """
+import array, sys, time, rclpy
+from sensor_msgs.msg import Image
+rclpy.init()
+publisher = rclpy.create_node("camera").create_publisher(Image, sys.argv[1], rclpy.qos.qos_profile_sensor_data)
+frame = Image(width=1920, height=1080, step=5760, encoding="bgr8", data=array.array("B", bytes(1080 * 5760)))
+while True:
+    publisher.publish(frame)
+    time.sleep(0.2)
+"""
+
+
+def test_lost_large_frames_are_explained_and_the_shipped_profile_cures_them(robot):
+    if get_rmw_implementation_identifier() != "rmw_fastrtps_cpp":
+        pytest.skip("is about Fast DDS")
+    plain = {name: value for name, value in os.environ.items() if name != "FASTRTPS_DEFAULT_PROFILES_FILE"}
+    words, faces = [sys.executable, "-c", BEST_EFFORT_CAMERA, robot.topic], robot.record(FaceArray, "faces")
+    camera = robot.run(words, env=plain)
+    robot.start_detector(env=plain).says("losing large frames")
+    camera.stop()
+    faces.clear()
+    robot.run(words)
+    wait_for(lambda: len(faces) >= 15, "frames from a camera with the profile")
 
 
 def test_diagnostics_give_rates_drops_latency_engine_and_store(robot):
