@@ -40,7 +40,7 @@ class Camera:
         self._calibration: Any = None
         self._size: tuple[int, ...] = ()
         self._last_frame, self._next_look = time.monotonic(), 0.0
-        self._fates: deque[tuple[int, float]] = deque(maxlen=20)  # frames missed before each one, and seconds waited
+        self._fates: deque[tuple[int, bool]] = deque(maxlen=20)  # frames missed before each, and if we waited
         self.missed = 0
 
     def _info_topic(self) -> str:
@@ -58,12 +58,13 @@ class Camera:
             for follower in (self._images, self._info, self._depth):
                 follower.follow()
             self._calibrate()
-        message = self._images.take(PATIENCE)
+        ready = self._images.take()
+        message = ready or self._images.take(PATIENCE)
         if message is not None and self._images.inbox:
             now, missed = time.monotonic(), self._images.inbox.missed
             if len(self._images.publishers) == 1:  # the numbers of several publishers cannot be compared
                 self.missed += missed
-                self._fates.append((missed, now - start))
+                self._fates.append((missed, ready is None))
             self._last_frame = now
         return message
 
@@ -84,7 +85,7 @@ class Camera:
         publishers, silence = self._images.publishers, time.monotonic() - self._last_frame
         if silence < SILENCE:
             # A frame missed while we were busy is replaced by one that is there at once. These we had to wait for.
-            lost = sum(missed for missed, waited in self._fates if waited > 0.005)
+            lost = sum(missed for missed, waited in self._fates if waited)
             losing = lost >= max(len(self._fates), 10)
             return f"Most frames on {self.topic} never arrive. {_CURE}." if losing else ""
         if not publishers:

@@ -95,11 +95,12 @@ def _recognizer(arguments: Arguments) -> list[Process]:
     if not _truth("console", arguments["console"]):
         return [recognizer]
     given = _from_file(recognizer.params_file) | recognizer.parameters
-    settings = NodeSettings().changed({key: given[key] for key in ("database", "engine", "model_dir") if key in given})
+    shared = given.keys() & {"database", "engine", "model_dir", "read_only"}
+    settings = NodeSettings().changed({name: given[name] for name in shared})
     options = ["--db", str(settings.database_path), "--engine", settings.engine]
     options += ["--model-dir", settings.model_dir] if settings.model_dir else []
-    console = Process("face-memory", arguments=[*options, "console", "--namespace", arguments["namespace"]])
-    return [recognizer, console]
+    options += ["console", "--namespace", arguments["namespace"], *(["--read-only"] if settings.read_only else [])]
+    return [recognizer, Process("face-memory", arguments=options)]
 
 
 def _from_file(params_file: str) -> dict[str, Any]:
@@ -130,7 +131,10 @@ def _cameras(arguments: Arguments) -> list[Process]:
 
 
 def _demo(arguments: Arguments) -> list[Process]:
-    return [*_main(arguments), _node("video_publisher", arguments)]
+    detector, recognizer, *console = _main(arguments)
+    if os.path.exists(os.path.expanduser(arguments["source"])) and not arguments["database"]:
+        recognizer.parameters["learning"] = False  # a recording must not teach the user's own memory unasked
+    return [detector, recognizer, *console, _node("video_publisher", arguments)]
 
 
 class Plan(NamedTuple):

@@ -3,6 +3,7 @@
 import array
 import os
 import sys
+import time
 
 import cv2
 import pytest
@@ -101,6 +102,7 @@ def test_max_rate_caps_the_frames_and_takes_the_newest(robot):
     with Camera(robot, robot.topic).playing(EMPTY):
         wait_for(lambda: len(faces) >= 10, "frames")
     assert seconds(faces[9].header.stamp) - seconds(faces[1].header.stamp) > 1.5
+    assert time.time() - seconds(faces[-1].header.stamp) < 1 and "losing" not in robot.detector.log
 
 
 def test_silence_is_explained(robot):

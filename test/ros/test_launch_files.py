@@ -80,11 +80,16 @@ def test_the_reference_page_has_every_argument_and_service():
 
 
 def test_an_empty_argument_keeps_the_params_file_and_the_console_opens_the_same_database(tmp_path):
-    file = tmp_path / "mine.yaml"
-    file.write_text(yaml.safe_dump({"robot": {"face_recognizer": {"ros__parameters": {"database": "/data/mine.db"}}}}))
+    file, mine = tmp_path / "mine.yaml", {"database": "/data/mine.db", "read_only": True}
+    file.write_text(yaml.safe_dump({"robot": {"face_recognizer": {"ros__parameters": mine}}}))
     _, recognizer, console = PLANS["face_memory"].processes(params_file=str(file), console="true", namespace="robot")
     assert recognizer.parameters == {}
-    assert console.arguments == ["--db", "/data/mine.db", "--engine", "auto", "console", "--namespace", "robot"]
+    assert " ".join(console.arguments) == "--db /data/mine.db --engine auto console --namespace robot --read-only"
+
+
+def test_the_demo_learns_from_a_file_only_into_a_database_that_is_named(video):
+    assert PLANS["demo"].processes(source=str(video))[1].parameters == {"learning": False}
+    assert PLANS["demo"].processes(source=str(video), database="try.db")[1].parameters == {"database": "try.db"}
 
 
 @pytest.mark.parametrize("cameras", ["front", "a=/x,a=/y", "1st=/x"])
