@@ -2,9 +2,11 @@
 
 import math
 import os
+import pickle
 import re
 import zlib
 from collections.abc import Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 
@@ -12,6 +14,7 @@ import cv2
 import numpy as np
 
 from face_memory.evaluation.protocol import Subject
+from face_memory.evaluation.rig import Memo
 from face_memory.vision.face import Box, Detection
 
 DEFAULT = Path(os.environ.get("FACE_MEMORY_DATA_DIR") or Path(__file__).resolve().parents[3] / "shared" / "data")
@@ -23,6 +26,23 @@ TUNE = {
     "faces96": slice(36),
     "yaleb": slice(10),
 }
+
+
+def add_data_options(parser):
+    parser.add_argument("--data", type=Path, default=DEFAULT, help="the labelled sets (default: FACE_MEMORY_DATA_DIR)")
+    parser.add_argument(
+        "--cache", type=Path, help="keep detections and signatures in this pickle; delete it when their code changes"
+    )
+
+
+@contextmanager
+def kept_memo(path):
+    memo = Memo(pickle.loads(path.read_bytes()) if path and path.exists() else {})
+    try:
+        yield memo
+    finally:
+        if path:
+            path.write_bytes(pickle.dumps(dict(memo)))
 
 
 def _cover(image, rows, shade):

@@ -18,10 +18,10 @@ class Plan(NamedTuple):
     folds: list
     detector: object = None  # in place of the engine's
 
-    def run(self, rig, descriptors=()):
+    def run(self, rig, rivals=None):
         if self.detector:
             rig = Rig(replace(rig.parts, detector=self.detector), rig.memo, **rig.settings)
-        return protocol.run(rig, self.subjects, self.folds, descriptors)
+        return protocol.run(rig, self.subjects, self.folds, rivals)
 
     def recipe(self, memo):
         return Recipe(memo, self.detector).run(self.subjects, self.folds)
@@ -58,6 +58,6 @@ def yale(data, folds=3):
     return Plan(subjects, rotations(subjects, len(subjects) * 2 // 3, folds), YaleLandmarks())
 
 
-def same_camera(data, folds=4):
+def same_camera(data, folds=4, known=None):
     subjects = data.same_camera()
-    return Plan(subjects, rotations(subjects, len(subjects) * 3 // 4, folds))
+    return Plan(subjects, rotations(subjects, known or len(subjects) * 3 // 4, folds))

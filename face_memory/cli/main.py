@@ -23,6 +23,7 @@ COMMAND_MODULES = (
     "memory_admin",
     "console",
     "models",
+    "evaluate",
 )
 
 

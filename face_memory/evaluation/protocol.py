@@ -3,29 +3,27 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from typing import TypeVar
 
 from face_memory.evaluation.metrics import Answer, Trial, Trials
-from face_memory.evaluation.plain import PlainForms
-from face_memory.evaluation.rig import FRAME_RATE, Rig, Session, Shot, fingerprint
+from face_memory.evaluation.rig import Rig, Session, Shot, fingerprint
 from face_memory.vision.face import Array
 
 T = TypeVar("T")
 
-SYSTEM = "system"  # beside the names of plain descriptors
+SYSTEM = "system"  # beside the names of its rivals
 
 
 @dataclass
 class Subject:
-    """One person's pictures. The sequences may read them from disk as they are asked for."""
+    """One person's pictures. They are gone through several times."""
 
     name: str
-    enrolled: Sequence[Array]
-    tests: Sequence[Array]
-    visits: Sequence[Sequence[Array]] = ()
+    enrolled: Iterable[Array]
+    tests: Iterable[Array]
+    visits: Sequence[Iterable[Array]] = ()
     centred: bool = False  # as in Shot
 
 
@@ -59,19 +57,16 @@ def run(
     rig: Rig,
     subjects: Sequence[Subject],
     folds: Iterable[Sequence[Subject]],
-    descriptors: Sequence[str] = (),
-    rate: float = FRAME_RATE,
+    rivals: Mapping[str, Callable[[Session], Callable[[Shot], Answer]]] | None = None,
     progress: Callable[[Sequence[Subject]], Iterable[Subject]] = iter,
 ) -> Outcome:
-    """Each fold lists whom to enroll. The rest of `subjects` are its strangers."""
+    """Each fold lists whom to enroll. The rest of `subjects` are its strangers. `rivals` use the memory's views."""
     outcome = Outcome()
 
     def test(session: Session, known: Collection[str], results: dict[str, Trials]) -> None:
         results[SYSTEM] += examine(session.answer, progress(subjects), known)
-        plain = PlainForms(session) if descriptors else None
-        for name in descriptors:
-            assert plain
-            results[name] += examine(partial(plain.answer, descriptor=name), progress(subjects), known)
+        for name, make in (rivals or {}).items():
+            results[name] += examine(make(session), progress(subjects), known)
 
     for fold in folds:
         with rig.open() as session:
@@ -81,21 +76,21 @@ def run(
             known = {subject.name for subject in fold}
             test(session, known, outcome.before)
             if any(subject.visits for subject in subjects):
-                _watch(session, progress(subjects), known, rate, outcome)
+                _watch(session, progress(subjects), known, outcome)
                 test(session, known, outcome.after)
     return outcome
 
 
-def _watch(session: Session, subjects: Iterable[Subject], known: Collection[str], rate: float, into: Outcome) -> None:
+def _watch(session: Session, subjects: Iterable[Subject], known: Collection[str], into: Outcome) -> None:
     """The labels only keep the score."""
     shown: dict[bytes, set[str]] = defaultdict(set)
     for subject in subjects:
         for frames in subject.visits:
-            faces = [face for frame in session.watch(frames, rate=rate) for face in frame]
+            faces = [face for frame in session.watch(frames) for face in frame]
             for face in faces:
                 shown[fingerprint(face.face.crop)].add(subject.name)
             names = sorted({face.name for face in faces if face.name}, key=lambda name: (name == subject.name, name))
-            into.tracks.append(Trial(subject.name, subject.name in known, Answer(*names[:1])))
+            into.tracks.append(Trial(subject.name, subject.name in known, Answer(names[0] if names else None)))
     for name, views in session.views().items():
         learned = [view for view in views if not view.anchor]
         into.learned += len(learned)

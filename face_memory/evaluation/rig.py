@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
-from unittest import mock
 
 import numpy as np
 
@@ -81,8 +80,7 @@ class Rig:
     def open(self) -> Iterator[Session]:
         with (
             tempfile.TemporaryDirectory(prefix="face_memory-") as folder,
-            mock.patch.object(Engine, "build", lambda _: self.engine),
-            FaceMemory(Path(folder, "people.db"), self.engine.name, **self.settings) as memory,
+            FaceMemory(Path(folder, "people.db"), self.engine, **self.settings) as memory,
         ):
             yield Session(memory)
 
@@ -93,7 +91,7 @@ class Session:
     def __init__(self, memory: FaceMemory) -> None:
         self.memory = memory
 
-    def enroll(self, name: str, images: Sequence[Array]) -> str:
+    def enroll(self, name: str, images: Iterable[Array]) -> str:
         """Why it was refused, or nothing."""
         try:
             self.memory.enroll(name, images)
@@ -118,9 +116,7 @@ class Session:
         return {person.name: self.memory.memory.load(person.id).views for person in self.memory.people()}
 
     def crop(self, view: View) -> Crop:
-        with self.memory.memory.database.read() as db:
-            (jpeg,) = db.execute("SELECT jpeg FROM crops WHERE view = ?", [view.id]).fetchone()
-        return decode_crop(jpeg, view.landmarks)
+        return decode_crop(self.memory.memory.store.crop(view.id), view.landmarks)
 
 
 def fingerprint(sight: Crop | View) -> bytes:
