@@ -6,6 +6,7 @@ import copy
 import math
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -14,78 +15,109 @@ from face_memory.inference import Network
 from face_memory.vision.align import SIDE, align
 from face_memory.vision.face import Array, Crop
 
-# The cosine of two different people is close to normal, far into the tail. Its mean and spread are higher for people
-# who share a camera and a walk of life, so they are measured among the enrolled, starting from a cautious prior.
-# `python -m benchmarks.calibration` fits these.
-PRIOR_MEAN, PRIOR_SPREAD = 0.125, 0.100
-POOR_MEAN, POOR_SPREAD = 0.04, 0.03  # added when both faces are poor: profiles, masks and blurs all look alike
-PRIOR_PEOPLE = 20  # the prior weighs as much as this many people
-TAIL = 1.06  # look-alikes make the tail a little wider than the spread says
-
 SAME_TRACK = 0.55  # the least cosine to a track's recent looks
 OWN_FACE = 0.32  # the least cosine of a good face to its owner's enrolled views
+
+LENGTH = 128
+LEAST_SPREAD = LENGTH**-0.5  # that of random directions
+MOST_VIEWS = 600  # that `adapt` looks at
+FAINTNESS, TURN, COMMONNESS = range(3)  # the traits
 
 _Z = np.linspace(-3, 12, 301)
 _SURPRISE = np.array([-math.log10(math.erfc(z / math.sqrt(2)) / 2) for z in _Z])
 
 
-def poorness(lengths: Array, qualities: Array) -> Array:
-    """0 for a good face, 1 for a poor one. SFace's vector is short when it sees little of a face."""
-    _, sharpness, _, _, yaw, pitch, _, detection = qualities.T
-    signs = [
-        (12.5 - lengths) / 4,
-        (0.91 - detection) / 0.1,
-        (np.hypot(yaw, pitch) - 0.4) / 0.8,
-        (0.5 - sharpness) / 0.3,
-    ]
-    return np.clip(np.max(signs, axis=0), 0, 1)
+class Cohort(NamedTuple):
+    """The cosines among different enrolled people. Those who share a camera or a walk of life score higher."""
+
+    others: Any = 0  # how many people each can be compared with
+    mean: Any = 0.0
+    spread: Any = LEAST_SPREAD
 
 
-def both_poor(a: Array, b: Array) -> Array:
-    return np.clip((np.sqrt(a * b) - 0.2) / 0.7, 0, 1)
+class Calibration(NamedTuple):
+    """The cosine of two different people is close to normal, far into the tail; this gives its mean and spread.
+
+    `python -m benchmarks.calibration` fits these. Every method broadcasts.
+    """
+
+    prior_mean: float = 0.171
+    prior_spread: float = 0.116
+    prior_people: float = 3.721  # the prior weighs as much as this many others in the cohort
+    tail: float = 1.043  # look-alikes make the tail wider than the cohort's spread says
+    obscured: float = 0.021  # added to the mean when both faces are obscured: masks and blurs all look alike
+    turned: float = 0.098  # taken off the prior mean: look-alikes are less so from the side
+    further_view: float = 0.865  # the chance that a person's further view gives a stranger, against their first
+
+    def surprise(self, scores: Array, probe: Array, stored: Array, cohort: Cohort) -> Array:
+        trust = cohort.others / (cohort.others + self.prior_people)
+        measured = probe[..., COMMONNESS] + stored[..., COMMONNESS] - cohort.mean
+        prior = self.prior_mean - self.turned * np.maximum(probe[..., TURN], stored[..., TURN])
+        mean = prior + trust * (measured - prior) + self.obscured * _obscurity(probe) * _obscurity(stored)
+        spread = self.prior_spread + trust**2 * (self.tail * cohort.spread - self.prior_spread)
+        return np.interp((scores - mean) / spread, _Z, _SURPRISE)
+
+    def handicap(self, people: Any, views: Array) -> Array:
+        return np.log10(people * (1 + self.further_view * (views - 1)))
+
+
+def _obscurity(traits: Array) -> Array:
+    """The faintness that a turned head does not explain."""
+    return traits[..., FAINTNESS] * (1 - traits[..., TURN])
+
+
+def _poorness(traits: Array) -> Array:
+    return np.maximum(traits[..., FAINTNESS], traits[..., TURN])
 
 
 class EmbeddingMatcher:
     version = "sface-1"
     stranger_rate = 0.001
     teacher_margin = 1.0
+    pull = 1.0
+    calibration = Calibration()
 
     def __init__(self, path: Path, threads: int = 1) -> None:
         self._network = Network(path, threads, SIDE)
-        self._mean, self._spread = PRIOR_MEAN, PRIOR_SPREAD
+        self.cohort, self._centres = Cohort(), np.zeros((1, LENGTH), np.float32)
 
     def describe(self, crop: Crop) -> Array:
         return self._network(cv2.cvtColor(align(crop), cv2.COLOR_BGR2RGB))
 
     def adapt(self, people: Sequence[Array]) -> EmbeddingMatcher:
         adapted = copy.copy(self)
-        adapted._mean, adapted._spread = PRIOR_MEAN, PRIOR_SPREAD
-        if len(people) >= 3:
-            keys = self.keys(np.array([views[0] for views in people]))
-            scores = (keys @ keys.T)[np.triu_indices(len(keys), 1)]
-            trust = len(people) ** 2 / (len(people) ** 2 + PRIOR_PEOPLE**2)
-            adapted._mean += trust * (float(scores.mean()) - PRIOR_MEAN)
-            adapted._spread += trust * (float(scores.std()) - PRIOR_SPREAD)
+        adapted.cohort, adapted._centres = Cohort(), np.zeros((1, LENGTH), np.float32)
+        if len(people) > 1:
+            each = max(MOST_VIEWS // len(people), 1)
+            keys = [self.keys(views[:: -(-len(views) // each)]) for views in people]
+            owners, every = np.repeat(np.arange(len(keys)), [len(views) for views in keys]), np.vstack(keys)
+            centres = adapted._centres = np.array([views.mean(axis=0) for views in keys])
+            mean = (centres @ centres.T)[np.triu_indices(len(keys), 1)].mean()
+            spread = (every @ every.T)[owners[:, None] < owners].std()
+            adapted.cohort = Cohort(len(keys) - 1, float(mean), max(float(spread), LEAST_SPREAD))
         return adapted
 
     def keys(self, signatures: Array) -> Array:
         return signatures / np.linalg.norm(signatures, axis=1, keepdims=True)
 
     def traits(self, signatures: Array, keys: Array, qualities: Array) -> Array:
-        return poorness(np.linalg.norm(signatures, axis=1), qualities)[:, None]
+        _, sharpness, _, _, yaw, pitch, _, detection = qualities.T
+        lengths = np.linalg.norm(signatures, axis=1)  # short when SFace sees little of a face
+        faintness = np.max([(12.5 - lengths) / 4, (0.91 - detection) / 0.1, (0.5 - sharpness) / 0.3], axis=0)
+        turn = (np.hypot(yaw, pitch) - 0.4) / 0.8
+        scores = keys @ self._centres.T  # the likest person is left out, since the face may be theirs
+        commonness = (scores.sum(axis=1) - scores.max(axis=1)) / max(self.cohort.others, 1)
+        return np.column_stack([faintness.clip(0, 1), turn.clip(0, 1), commonness])
 
     def surprise(self, scores: Array, probe: Array, stored: Array) -> Array:
-        poor = both_poor(probe[0], stored[:, 0])
-        z = (scores - self._mean - POOR_MEAN * poor) / (TAIL * (self._spread + POOR_SPREAD * poor))
-        return np.interp(z, _Z, _SURPRISE)
+        return self.calibration.surprise(scores, probe, stored, self.cohort)
 
     def handicap(self, people: int, views: Array) -> Array:
-        # A person's views are alike, so each further one is less than a further chance. The extra people stand for
-        # look-alikes, who in a small memory do not average out.
-        return np.log10((people + 3) * np.sqrt(views))
+        return self.calibration.handicap(people, views)
 
     def same_track(self, scores: Array, probe: Array, recent: Array) -> bool:
         return bool(scores.max() >= SAME_TRACK)
 
     def contradicts(self, scores: Array, probe: Array, enrolled: Array) -> bool:
-        return bool(scores.max() < OWN_FACE * (1 - max(probe[0], enrolled[:, 0].min()) ** 2))
+        poor = max(float(_poorness(probe)), _poorness(enrolled).min())
+        return bool(scores.max() < OWN_FACE * (1 - poor**2))
