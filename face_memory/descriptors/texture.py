@@ -30,7 +30,7 @@ _LOG = np.log(np.arange(256, dtype=np.float32) + 4)
 def even_light(grey: Array) -> Array:
     """Log intensity less its local mean, over its local contrast, with glints and shadow edges squashed: -1 to 1."""
     unit = min(grey.shape) / SIDE
-    detail = cv2.LUT(grey, _LOG)
+    detail: Array = cv2.LUT(grey, _LOG)
     detail -= cv2.GaussianBlur(detail, (0, 0), 3.75 * unit)
     contrast = np.sqrt(cv2.GaussianBlur(detail * detail, (0, 0), 6 * unit))
     return np.tanh(detail / (1.5 * (contrast + 0.1 * contrast.mean() + np.float32(1e-3))))

@@ -41,7 +41,7 @@ def _posed(sample: Sample, rng: np.random.Generator) -> tuple[Array, Array]:
     roughness = rng.uniform(0.2, 1.4)
     turn = np.exp(complex(rng.normal(0, 0.14 * roughness), rng.normal(0, 0.17)))
     squeeze, shift = complex(*rng.normal(0, 0.025, 2)), complex(*rng.normal(0, 0.09 * roughness * FACE, 2))
-    # The face bends as well, so that 54 people stand for many more.
+    # The face bends as well, so that a few dozen people stand for many more.
     bend = 1.1 * (smooth_noise(rng, WINDOW, 7) + 1j * smooth_noise(rng, WINDOW, 7))
     y, x = np.mgrid[:WINDOW, :WINDOW]
     source = (x + 1j * y + bend - _MIDDLE - shift) / turn
@@ -56,20 +56,21 @@ def _posed(sample: Sample, rng: np.random.Generator) -> tuple[Array, Array]:
 def _backgrounds(samples: Sequence[Sample], count: int, rng: np.random.Generator) -> Iterator[Array]:
     """Windows without an upright face: the cascade's false hits first, and then any."""
     proposer = CascadeDetector(LandmarkModel([], np.empty(0)))
-    scenes = [[each for each in samples if each.source == source] for source in {each.source: 0 for each in samples}]
+    scenes = [[each for each in samples if each.source == source] for source in sorted({s.source for s in samples})]
     for index in range(count // 8):
         scene = scenes[index % len(scenes)]
-        sample, quarters = scene[rng.integers(len(scene))], rng.integers(4)
+        sample, quarters = scene[rng.integers(len(scene))], int(rng.integers(4))
         image = np.ascontiguousarray(np.rot90(sample.image, quarters))
         boxes = [box for box, _ in proposer.propose(image, rng.uniform(25, 50))][:4] if index % 2 else []
         for side in rng.uniform(24, 140, 8 - len(boxes)):
-            boxes.append(Box(*(rng.uniform((0, 0), image.shape[1::-1]) - side / 2), side, side))
+            x, y = rng.uniform((0, 0), image.shape[1::-1]) - side / 2
+            boxes.append(Box(x, y, side, side))
         for box in boxes:
             if quarters or all(box.overlap(face) < 0.1 for face in sample.faces):
                 yield degrade(window_around(image, box)[0], rng)
 
 
-def fit_landmarks(samples: Sequence[Sample], count: int = 30_000) -> LandmarkModel:
+def fit_landmarks(samples: Sequence[Sample], count: int) -> LandmarkModel:
     rng = np.random.default_rng(0)
     sizes = Counter(each.source for each in samples)
     odds = np.array([SHARES[each.source] / sizes[each.source] / (1 + 2 * (each.turn > 45)) for each in samples])

@@ -11,13 +11,15 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
+from face_memory.media.photos import read_photo
+from face_memory.vision.align import cut
 from face_memory.vision.face import Array, Box, Detector
 from face_memory.vision.landmarks import shape_of
 
 SOURCES = ("orl", "pointing04", "clips")
 MIRRORED = [1, 0, 2, 4, 3, 6, 5, 7, 8]  # a shape's points, as they trade places in a mirror
 _CLIP_STEP = 3
-_ORL_MARGIN = 40
+_ORL_PADDED = (-40, -40, 172, 192)  # x, y, w, h
 
 
 @dataclass
@@ -32,11 +34,11 @@ class Sample:
 
 def _pictures(data: Path) -> Iterator[tuple[str, str, int, Array]]:
     for path in sorted(data.glob("orl/*/*.pgm")):
-        yield "orl", path.parent.name, 0, cv2.copyMakeBorder(cv2.imread(str(path)), *[_ORL_MARGIN] * 4, 1)
+        yield "orl", path.parent.name, 0, cut(read_photo(path), *_ORL_PADDED)
     for path in sorted(data.glob("pointing04/*/*.jpg")):
         turn = max(int(angle) for angle in re.findall(r"[+-](\d+)", path.stem))
         if turn <= 60:
-            yield "pointing04", path.parent.name, turn, cv2.imread(str(path))
+            yield "pointing04", path.parent.name, turn, read_photo(path)
     for path in sorted(data.glob("clips/*/*.mkv")):
         video = cv2.VideoCapture(str(path))
         while all(video.grab() for _ in range(_CLIP_STEP)):
@@ -76,8 +78,8 @@ def smooth_noise(rng: np.random.Generator, side: int, cells: int) -> Array:
 def degrade(grey: Array, rng: np.random.Generator, cover: float = 0.0) -> Array:
     """A square picture as another camera might see it in another light; covered in part with chance `cover`."""
     side = len(grey)
-    light = rng.uniform(0, 0.45) * smooth_noise(rng, side, rng.integers(2, 7)) + rng.uniform(-0.7, 0.15)
-    picture = 255 * (grey.astype(np.float32) / 255) ** float(np.exp(rng.normal(0, 0.25))) * np.exp(light)
+    light = rng.uniform(0, 0.45) * smooth_noise(rng, side, int(rng.integers(2, 7))) + rng.uniform(-0.7, 0.15)
+    picture: Array = 255 * (grey.astype(np.float32) / 255) ** float(np.exp(rng.normal(0, 0.25))) * np.exp(light)
     if rng.random() < cover:
         hand = np.zeros((side, side), np.uint8)
         centre, axes = rng.uniform(0.25, 0.75, 2) * side, rng.uniform((0.06, 0.15), (0.2, 0.4)) * side

@@ -66,7 +66,7 @@ def _varied(crop: Crop, rng: np.random.Generator) -> Crop:
     return Crop(cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR), crop.landmarks + rng.normal(0, 0.008 * side, (5, 2)))
 
 
-def fit_whitening(samples: Sequence[Sample], landmarks: LandmarkModel, count: int = 14_000) -> Basis:
+def fit_whitening(samples: Sequence[Sample], landmarks: LandmarkModel, count: int) -> Basis:
     rng = np.random.default_rng(0)
     samples = [each for each in samples if each.turn <= 45]
     crops = [crop_face(each.image, landmarks.locate(each.image, detection_of(each.shape, 1).box)) for each in samples]
