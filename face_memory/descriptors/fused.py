@@ -49,6 +49,7 @@ def _discounted(scores: Array, probe: Array, stored: Array) -> Array:
 
 class FusedMatcher:
     stranger_rate = 0.01
+    pull = 0.0
     teacher_margin = 1.5
 
     def __init__(self, basis: Basis | None = None) -> None:

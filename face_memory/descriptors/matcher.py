@@ -17,6 +17,7 @@ class Matcher(Protocol):
     version: str  # change it whenever `describe` changes
     stranger_rate: float  # the default tolerance
     teacher_margin: float  # the surprise, beyond what naming takes, that lets a match to an enrolled view teach
+    pull: float  # how much of its person's mean key is added to a learned view's key
 
     def describe(self, crop: Crop) -> Array:
         """The signature: float32, of fixed length."""

@@ -12,6 +12,7 @@ import numpy as np
 
 from face_memory.descriptors.look import Keyed, Look
 from face_memory.descriptors.matcher import Matcher
+from face_memory.descriptors.whitening import unit
 from face_memory.memory.records import STRANGERS
 from face_memory.vision.face import Array
 
@@ -65,9 +66,13 @@ class Index:
                 self._put(person_id, keys, traits, np.flatnonzero(views.anchors).tolist())
 
     def _put(self, person_id: str, keys: Array, traits: Array, anchors: list[int]) -> None:
+        if len(anchors) < len(keys):
+            # Two people's profiles can match by chance, but a true profile matches the rest of the person too.
+            drawn = unit(keys + self.matcher.pull * unit(keys.sum(axis=0)))
+            drawn[anchors] = keys[anchors]
+            keys = drawn
         if len(anchors) > 1 and person_id != STRANGERS:  # the mean of several views is nearer a new one than any is
-            total = keys[anchors].sum(axis=0)
-            keys = np.vstack([keys, total / np.sqrt(total @ total)])
+            keys = np.vstack([keys, unit(keys[anchors].sum(axis=0))])
             traits = np.vstack([traits, traits[anchors].sum(axis=0) / len(anchors)])
             anchors.append(len(keys) - 1)
         signs = np.packbits(keys > 0, axis=1)
