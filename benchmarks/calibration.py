@@ -9,15 +9,17 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import Bounds, minimize
-from scipy.special import expit
+from scipy.optimize import minimize
+from scipy.special import expit, logit
 
+from benchmarks.accuracy import rows
 from benchmarks.accuracy.data import DAMAGE, Data, Images, YaleLandmarks, add_data_options, kept_memo
 from benchmarks.accuracy.tables import percent, table
 from face_memory.descriptors.embedding import Calibration, Cohort
 from face_memory.descriptors.look import Keyed
 from face_memory.engine import Engine
-from face_memory.evaluation.protocol import Subject
+from face_memory.evaluation.metrics import weighted
+from face_memory.evaluation.protocol import SYSTEM, Subject
 from face_memory.evaluation.rig import Rig, Shot
 from face_memory.memory.index import Index, Searched
 from face_memory.memory.mirror import SAMPLE
@@ -153,10 +155,9 @@ class Evidence:
         return PENALTY * np.maximum(excess - AIM, 0).mean() - named @ self.weights
 
     def fit(self):
-        middle = (np.array(LOW) + HIGH) / 2
-        options = {"initial_simplex": middle + np.eye(len(LOW) + 1, len(LOW)) * (HIGH - middle) / 2, "maxfev": 600}
-        found = minimize(self.cost, middle, method="Nelder-Mead", bounds=Bounds(LOW, HIGH), options=options)
-        return Calibration(*found.x.round(3).tolist())
+        low, span = np.array(LOW), np.subtract(HIGH, LOW)
+        found = minimize(lambda x: self.cost(low + x * span), np.full(len(low), 0.5), bounds=[(0, 1)] * len(low))
+        return Calibration(*(low + found.x * span).round(3).tolist())
 
     def table(self, calibration):
         named, excess = self.rates(calibration, lambda margin: margin >= 0)
@@ -164,11 +165,31 @@ class Evidence:
         return table(["People", "Named", "Strangers named, over 1%", "Over 0.1%"], lines)
 
 
+def fit_odds(rig, data):
+    """Logistic regression of a first candidate's being right on its evidence, with strangers and known at even odds."""
+    matcher = rig.engine.matcher
+    plans = rows.lfw(data), rows.pointing(data, "wide"), rows.yale(data), rows.same_camera(data)
+    outcomes = [plan.run(rig) for plan in plans]
+    trials = rows.pooled(stage[SYSTEM] for each in outcomes for stage in (each.before, each.after))
+    confidence, right, weights = weighted(trials)
+    evidence = (logit(confidence.clip(1e-9, 1 - 1e-9)) / np.log(10) - matcher.odds[0]) / matcher.odds[1]
+
+    def loss(odds):
+        return weights @ np.logaddexp(0, np.where(right, -1, 1) * (odds[0] + odds[1] * evidence) * np.log(10))
+
+    return tuple(minimize(loss, matcher.odds).x.round(2).tolist())
+
+
 def main():
     parser = argparse.ArgumentParser(prog="python -m benchmarks.calibration", description=__doc__)
     add_data_options(parser)
+    parser.add_argument("--odds", choices=("neural", "classic"), help="fit this engine's confidence instead")
     args = parser.parse_args()
     with kept_memo(args.cache) as memo:
+        if args.odds:
+            rig = Rig(Engine.build(Settings(engine=args.odds)), memo)
+            print(f"Shipped: {rig.engine.matcher.odds}\nFitted: {fit_odds(rig, Data(args.data, 'tune'))}")
+            return
         rig = Rig(Engine.build(Settings(engine="neural")), memo)
         evidence = Evidence(rig.engine.matcher, situations(rig, Data(args.data, "tune")))
     fitted = evidence.fit()

@@ -41,13 +41,13 @@ class Calibration(NamedTuple):
     `python -m benchmarks.calibration` fits these. Every method broadcasts.
     """
 
-    prior_mean: float = 0.171
-    prior_spread: float = 0.116
-    prior_people: float = 3.721  # the prior weighs as much as this many others in the cohort
-    tail: float = 1.043  # look-alikes make the tail wider than the cohort's spread says
+    prior_mean: float = 0.208
+    prior_spread: float = 0.105
+    prior_people: float = 5.085  # the prior weighs as much as this many others in the cohort
+    tail: float = 1.065  # look-alikes make the tail wider than the cohort's spread says
     obscured: float = 0.021  # added to the mean when both faces are obscured: masks and blurs all look alike
-    turned: float = 0.098  # taken off the prior mean: look-alikes are less so from the side
-    further_view: float = 0.865  # the chance that a person's further view gives a stranger, against their first
+    turned: float = 0.08  # taken off the prior mean: look-alikes are less so from the side
+    further_view: float = 1.0  # the chance that a person's further view gives a stranger, against their first
 
     def surprise(self, scores: Array, probe: Array, stored: Array, cohort: Cohort) -> Array:
         trust = cohort.others / (cohort.others + self.prior_people)
@@ -75,6 +75,7 @@ class EmbeddingMatcher:
     stranger_rate = 0.001
     teacher_margin = 1.0
     pull = 1.0
+    odds = (-1.8, 1.5)
     calibration = Calibration()
 
     def __init__(self, path: Path, threads: int = 1) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -84,20 +84,20 @@ class Trials(list[Trial]):
         return float(1 - frr[far <= stranger_rate].min()) if self.strangers else math.nan
 
 
-def reliability(trials: Trials, edges: Iterable[float]) -> list[tuple[float, float, int, float, float]]:
-    """For each band of confidence: its edges, its count, its mean confidence, and how often the candidate is right.
-
-    Known faces and strangers are weighted to be equally common, which is what confidence assumes.
-    """
+def weighted(trials: Trials) -> tuple[Array, Array, Array]:
+    """Each detected face's score, whether its candidate is right, and a weight that makes strangers half of all."""
     found = [trial for trial in trials if trial.answer.best is not None]
-    scores = np.array([trial.answer.score for trial in found])
     right = np.array([trial.answer.best == trial.person for trial in found])
     known = np.array([trial.known for trial in found])
-    weights = 1 / np.where(known, known.sum(), (~known).sum())
-    bounds, rows = list(edges), []
-    bands = np.digitize(scores, bounds[1:-1])
+    return np.array([trial.answer.score for trial in found]), right, 0.5 / np.where(known, known.sum(), (~known).sum())
+
+
+def reliability(trials: Trials, edges: Sequence[float]) -> list[tuple[float, float, int, float, float]]:
+    """For each band of confidence: its edges, its count, its mean confidence, and how often the candidate is right."""
+    scores, right, weights = weighted(trials)
+    bands, rows = np.digitize(scores, edges[1:-1]), []
     for band in np.unique(bands):
         inside = bands == band
         stated, observed = (float(np.average(each[inside], weights=weights[inside])) for each in (scores, right))
-        rows.append((bounds[band], bounds[band + 1], int(inside.sum()), stated, observed))
+        rows.append((edges[band], edges[band + 1], int(inside.sum()), stated, observed))
     return rows
