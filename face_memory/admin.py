@@ -22,10 +22,10 @@ class Admin:
     _recognizer: Recognizer
 
     def views(self, who: str) -> list[StoredCluster]:
-        """A person's clusters, the most used first, each with its `.views`."""
+        """A person's clusters, the most often matched first, each with its `.views`."""
         with self.memory.database.read():
             clusters = self.memory.store.clusters(self.memory.store.resolve(who))
-        return sorted(clusters, key=lambda cluster: -cluster.matches / cluster.visits)
+        return sorted(clusters, key=lambda cluster: -cluster.matches)
 
     def thumbnail(self, view_id: str) -> bytes:
         """A view's face, as the JPEG that is stored."""

@@ -7,7 +7,6 @@ import subprocess
 import sys
 import time
 from contextlib import closing
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -21,7 +20,7 @@ from face_memory.vision.face import Crop, Quality
 
 ALAN, BEN, CARL = 6, 22, 27  # ORL subjects
 GOOD = Quality(90, 0.9, 0.5, 0, 0, 0, 0, 0.95)
-ENV = os.environ | {"PYTHONPATH": os.pathsep.join([str(Path(__file__).parents[1]), str(Path(__file__).parent)])}
+ENV = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
 
 
 def open_classic(path, **settings):

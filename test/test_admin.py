@@ -282,3 +282,26 @@ def test_people_exported_under_classic_are_recognized_under_neural(tmp_path, dat
         neural.import_archive(tmp_path / "people.zip")
         found = [neural.identify(photo(data, each, 18))[0].name for each in [*people, 50, 51]]
     assert found == [*(f"Person {each}" for each in people), None, None]
+
+
+# As the first release wrote it. Never edit this: a new version gets a test of its own.
+VERSION_1 = {
+    "manifest.json": '{"format": "face_memory archive", "version": 1, "people": ["p1"]}',
+    "p1/person.json": """{"name": "Zoë", "learn": false, "created": 1700000000,
+        "last_seen": {"time": 1800000000, "camera": "door", "position": [0.5, 0, 2]},
+        "clusters": [{"matched": "100", "views": [{
+            "id": "v1", "origin": "enrolled", "created": 1700000000, "visit": "", "engine": "classic",
+            "quality": {"size": 90, "sharpness": 0.9, "brightness": 0.5, "clipped": 0, "yaw": 0, "pitch": 0,
+                        "roll": 0, "detection": 0.95},
+            "landmarks": [[38, 52], [74, 52], [56, 72], [42, 92], [71, 92]]}]}]}""",
+}
+
+
+def test_an_archive_of_version_1_imports(other, tmp_path):
+    jpeg = cv2.imencode(".jpg", np.random.default_rng(0).integers(0, 256, (112, 112, 3), np.uint8))[1].tobytes()
+    with zipfile.ZipFile(tmp_path / "old.zip", "w") as old:
+        for name, content in (VERSION_1 | {"p1/v1.jpg": jpeg}).items():
+            old.writestr(name, content)
+    (zoe,), (cluster,) = other.import_archive(tmp_path / "old.zip").added, other.views("p1")
+    assert (zoe.name, zoe.learn, zoe.last_seen.position) == ("Zoë", False, (0.5, 0, 2))
+    assert (cluster.matched, cluster.visits, other.thumbnail("v1")) == (1, 3, jpeg)

@@ -279,6 +279,12 @@ def test_what_cannot_be_a_name_is_refused(path, name):
         assert memory.people() == []
 
 
+def test_a_forgotten_persons_id_does_not_become_a_name(path):
+    with open_classic(path) as memory:
+        gone = memory.forget(add(memory, "Ada", 1).id)
+        refused(Code.NOT_FOUND, gone.id, add, memory, gone.id, 2)
+
+
 # As the first release wrote it. Never edit this: a new format gets a test of its own.
 FORMAT_1 = """
 PRAGMA page_size = 1024;

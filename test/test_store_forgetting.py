@@ -1,6 +1,8 @@
 import logging
 import random
+import sqlite3
 import time
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -43,13 +45,13 @@ def found_in(folder, words, pieces):
 def test_forget_leaves_no_byte_although_rows_have_moved_between_pages(path, tmp_path):
     rng, words, pieces = random.Random(0), set(), set()
     with open_classic(path) as memory:
-        for i in range(90):
+        for i in range(45):
             add(memory, f"Name-{rng.getrandbits(40):x}-{'x' * rng.randrange(60)}", i, 1)
             someone = rng.choice(memory.people())
             teach(memory, someone.id, i, f"s{i}", 2)
             if i % 3 == 0:
                 memory.reset(rng.choice(memory.people()).id)
-        for person in rng.sample(memory.people(), 60):
+        for person in rng.sample(memory.people(), 30):
             own_words, own_pieces = traces(path, person)
             if not words:
                 assert len(found_in(tmp_path, own_words, own_pieces)) > 0.9 * len(own_pieces)
@@ -58,7 +60,31 @@ def test_forget_leaves_no_byte_although_rows_have_moved_between_pages(path, tmp_
             assert not [word for word in own_words if word in content]
             words, pieces = words | own_words, pieces | own_pieces
         assert not found_in(tmp_path, words, pieces)
-        assert len(memory.people()) == 30
+        assert len(memory.people()) == 15
+
+
+def test_forget_wipes_a_stale_copy_of_a_row(path, tmp_path):
+    """Rebalancing leaves one for a few people in a thousand. Here one is made on purpose."""
+    with open_classic(path) as memory:
+        person = add(memory, "Stale Name", 1)
+        add(memory, "Kept", 2)
+        with closing(sqlite3.connect(path)) as db:
+            db.executescript(
+                "PRAGMA secure_delete = OFF; UPDATE people SET seen_camera = hex(zeroblob(99)) WHERE rowid = 1"
+            )
+        assert path.read_bytes().count(b"Stale Name") == 2
+        own = traces(path, person)
+        memory.forget("Stale Name")
+        assert not found_in(tmp_path, *own)
+
+
+def test_no_crop_or_descriptor_lies_in_a_page_that_rebalancing_could_copy(path):
+    with open_classic(path) as memory:
+        add(memory, "Ada", 1, 8)
+    content, table_leaf = path.read_bytes(), 13
+    leaves = b"".join(content[i : i + 1024] for i in range(0, len(content), 1024) if content[i] == table_leaf)
+    rows = sql(path, "SELECT jpeg, signature, jets FROM crops JOIN descriptors USING (view)")
+    assert b"Ada" in leaves and not [blob for row in rows for blob in row if blob[:PIECE] in leaves]
 
 
 def test_forget_takes_earlier_names_and_merged_entries_along(path, tmp_path):

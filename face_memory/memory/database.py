@@ -8,6 +8,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from face_memory.errors import Code, FaceMemoryError
 from face_memory.memory.schema import APPLICATION_ID, FORMAT, PAGE_SIZE, SCHEMA
@@ -158,7 +159,7 @@ class Database:
             self._db.close()
 
 
-def _pragma(db: sqlite3.Connection, name: str) -> int | str:
+def _pragma(db: sqlite3.Connection, name: str) -> Any:
     return db.execute(f"PRAGMA {name}").fetchall()[0][0]
 
 

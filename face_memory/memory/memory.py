@@ -68,7 +68,7 @@ class Memory:
 
     def _add(self, name: str, views: Sequence[View], new_person: bool, learn: bool | None) -> tuple[str, int]:
         known = not new_person and self.store.find(name)
-        record = self.load(known) if known else Record(new_id("p"), names.clean(name))
+        record = self.load(known) if known else Record(new_id("p"), names.new(name))
         record.learn = record.learn if learn is None else learn
         added = pmil.enroll(record, views)
         self.store.save(record)
@@ -155,7 +155,7 @@ class Memory:
             record = self.load(who)
             if names.key(name) != names.key(record.name) and (other := self.store.find(name)):
                 raise FaceMemoryError(Code.NAME_TAKEN, f"{other} is already called {name}; merge them if they are one")
-            record.name = names.clean(name)
+            record.name = names.new(name)
             self.store.save(record)
             touched.append(record.id)
             return self.person(record.id)

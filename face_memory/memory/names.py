@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 
 from face_memory.errors import Code, FaceMemoryError
@@ -22,6 +23,13 @@ def clean(name: str) -> str:
         raise FaceMemoryError(Code.TOO_LARGE, f"the name has {len(name)} characters; the limit is {MAX_NAME_LENGTH}")
     if any(unicodedata.category(character) in ("Cc", "Cs") for character in name):
         raise FaceMemoryError(Code.INVALID, "the name has a control character, or bytes that are not text")
+    return name
+
+
+def new(name: str) -> str:
+    """`clean`, for giving someone a name. The id of a person who is gone must not become a new person's name."""
+    if re.fullmatch("p[0-9a-f]{12}", name := clean(name)):
+        raise FaceMemoryError(Code.NOT_FOUND, f"nobody has the id {name}, and an id cannot be a name")
     return name
 
 

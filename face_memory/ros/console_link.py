@@ -31,13 +31,16 @@ class Link:
         return reply
 
     def visits(self, pictured: Collection[str] = ()) -> list[dict[str, Any]]:
-        """Newest first. The faces of the tracks that are `pictured` already are left out."""
+        """Newest first. The faces whose keys are `pictured` already are left out."""
         found = []
         for visit in self._call(srv.ListVisits, "list_visits", LIST_SECONDS).visits:
             who = visit.identity
-            face = None if who.track_id in pictured else base64.b64encode(visit.face.data).decode()
+            key = f"{visit.id}-{who.track_id}"  # a visit may have several tracks, and a track several visits
+            face = None if key in pictured else base64.b64encode(visit.face.data).decode()
             times = {"arrived": visit.arrived.sec, "left": None if visit.running else visit.left.sec}
-            found.append({"track": who.track_id, "name": who.name, "camera": who.camera, "face": face, **times})
+            found.append(
+                {"key": key, "track": who.track_id, "name": who.name, "camera": who.camera, "face": face, **times}
+            )
         return found
 
     def _change(self, kind: Any, service: str, **fields: Any) -> str:

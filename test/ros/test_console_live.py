@@ -59,6 +59,20 @@ def test_an_operator_corrects_a_wrong_name_and_denies_one(robot, page):
         page.type(".visit.here input", "Ben\n")
         page.find(".visit.here.known strong", "Ben")
         wait_for(lambda: robot.present == ["Ben"], "the corrected name")
-        page.click(".visit.here button", "Nobody known")
+        page.click(".visit.here button", "Wrong: a stranger")
         page.find(".visit.here.stranger")
         assert list(robot.people()) == ["Wrong"]
+
+
+def test_forgetting_someone_in_view_takes_their_name_off_the_latched_topic(robot, page):
+    camera = robot.start()
+    alan = robot.enroll("Alan", ALAN, (1,))
+    with console(robot.database, "--namespace", robot.namespace) as address, camera.playing(portrait(ALAN)):
+        page.open(f"{address}#{alan.id}")
+        page.find(".visit.here.known strong", "Alan")
+        page.click("#person button", "Forget")
+        page.confirm()
+        wait_for(lambda: robot.present == [""], "a stranger on `present`")
+        page.until(lambda: "Alan" not in page.find("#live").text + page.find("main").text)
+        assert alan.id not in str(robot.presence[-1])
+    assert robot.people() == {}

@@ -3,12 +3,12 @@
 import { $, action, call, el, enrollOrAsk, poll, quiet } from "./common.js";
 
 const POOR_FACE = ["too_far", "cut_off", "too_dark", "turned_away", "blurred"];
-const cards = new Map(); // by track
+const cards = new Map(); // by key
 const times = new Intl.DateTimeFormat([], { timeStyle: "medium" });
 
 function makeCard(track) {
   const send = (service, fields) => call(`tracks/${track}/${service}`, fields);
-  const input = el("input", { placeholder: "Who is this?", ariaLabel: "Name", required: true, autocomplete: "off" });
+  const input = el("input", { ariaLabel: "Name", required: true, autocomplete: "off" });
   input.setAttribute("list", "names");
   const name = async () => {
     const fields = { name: input.value };
@@ -21,11 +21,12 @@ function makeCard(track) {
   };
   const deny = async () => (await send("correct", { name: "" })).message;
   const card = {
+    input,
     face: el("img", { alt: "Face" }),
     name: el("strong", { dir: "auto" }),
     note: quiet(""),
     submit: el("button", { className: "main" }),
-    deny: el("button", { type: "button", className: "deny", onclick: action(deny) }, "Nobody known"),
+    deny: el("button", { type: "button", className: "deny", onclick: action(deny) }, "Wrong: a stranger"),
   };
   const form = el("form", { className: "row changes", onsubmit: action(name) }, input, card.submit, card.deny);
   card.element = el("article", {}, card.face, el("div", {}, card.name, card.note, form));
@@ -40,23 +41,24 @@ function show(card, visit) {
   card.name.textContent = visit.name || "Stranger";
   card.note.textContent = `${verb} ${times.format(time * 1000)}`;
   card.note.title = visit.camera;
-  card.submit.textContent = visit.name ? "Correct" : "Name";
+  card.input.placeholder = visit.name ? "Right name" : "Their name";
+  card.submit.textContent = visit.name ? "Fix" : "Name";
   card.deny.hidden = !visit.name;
 }
 
 async function refresh() {
-  const ended = [...cards].filter(([, card]) => card.visit.left !== null).map(([track]) => ["pictured", track]);
+  const ended = [...cards].filter(([, card]) => card.visit.left !== null).map(([key]) => ["pictured", key]);
   const reply = await call(`visits?${new URLSearchParams(ended)}`).catch((error) => ({ unavailable: error.message }));
-  const visits = new Map((reply.visits ?? []).reverse().map((visit) => [visit.track, visit]));
-  for (const [track, card] of cards) {
-    if (!visits.has(track) && !card.element.querySelector("input:focus")) {
+  const visits = new Map((reply.visits ?? []).reverse().map((visit) => [visit.key, visit]));
+  for (const [key, card] of cards) {
+    if (!visits.has(key) && card.input !== document.activeElement) {
       card.element.remove();
-      cards.delete(track);
+      cards.delete(key);
     }
   }
-  for (const [track, visit] of visits) {
-    if (!cards.has(track)) $("visits").prepend(cards.set(track, makeCard(track)).get(track).element);
-    show(cards.get(track), visit);
+  for (const [key, visit] of visits) {
+    if (!cards.has(key)) $("visits").prepend(cards.set(key, makeCard(visit.track)).get(key).element);
+    show(cards.get(key), visit);
   }
   const note = reply.unavailable ? `No live view: ${reply.unavailable}` : visits.size ? "" : "Nobody is in view.";
   Object.assign($("live-note"), { textContent: note, hidden: !note });

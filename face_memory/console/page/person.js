@@ -12,7 +12,8 @@ function viewFigure(view) {
     await call(`views/${view.id}/drop`, {});
     return "Erased the view.";
   };
-  const cross = Object.assign(button("×", drop, "drop changes"), { title: "Erase this view", ariaLabel: "Erase this view" });
+  const cross = button("×", drop, "drop changes");
+  cross.title = cross.ariaLabel = "Erase this view";
   const caption = el("figcaption", {}, el("span", { className: view.origin }, view.origin), quiet(when(view.created)));
   return el("figure", {}, thumbnail(view.id), cross, caption);
 }
@@ -30,7 +31,8 @@ export function personPanel(person, everyone) {
 
   async function rename() {
     const input = el("input", { value: person.name, ariaLabel: "New name", required: true });
-    if (await ask("The new name:", ["Rename"], input)) return `Renamed to ${(await send("rename", { name: input.value })).name}.`;
+    if (!(await ask("The new name:", ["Rename"], input))) return;
+    return `Renamed to ${(await send("rename", { name: input.value })).name}.`;
   }
   async function merge() {
     const others = everyone().filter((other) => other.id !== person.id);
