@@ -14,7 +14,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 
 class _NotForTheExecutor(ReentrantCallbackGroup):
-    def can_execute(self, entity: Any) -> bool:
+    def can_execute(self, entity: Any) -> Any:
         return False
 
 

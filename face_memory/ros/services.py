@@ -50,7 +50,7 @@ class Services:
 
     def _in_the_pool(self, handler: Handler) -> Any:
         async def callback(request: Any, reply: Any) -> Any:
-            answered = Future(executor=self._node.executor)
+            answered: Future = Future(executor=self._node.executor)
             self._pool.submit(self._answer, handler, request, reply).add_done_callback(partial(self._wake, answered))
             await answered
             return reply

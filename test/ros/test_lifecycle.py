@@ -117,7 +117,7 @@ def test_parameters_are_described_and_learning_can_be_frozen_at_run_time(robot):
     assert robot.set_parameter("face_recognizer", "learning", False).successful
     assert views_after_a_visit() == enrolled
     assert robot.set_parameter("face_recognizer", "learning", True).successful
-    assert views_after_a_visit() > enrolled
+    wait_for(lambda: views_after_a_visit() > enrolled, "a learned view")
 
 
 def test_read_only_refuses_every_change_and_still_recognises(robot):
