@@ -21,6 +21,7 @@ from face_memory.memory.database import Database
 from face_memory.memory.memory import Memory
 from face_memory.memory.records import STRANGERS, Person, Sighting
 from face_memory.memory.worker import Worker
+from face_memory.recognition.corrections import Corrections
 from face_memory.recognition.decision import Judge
 from face_memory.recognition.enrollment import Enrollment, Registrar, Skipped, best_of, main_stretch
 from face_memory.recognition.identity import Event, Identity, State, Visit
@@ -62,9 +63,10 @@ class FaceMemory(Admin):
         self._teacher = Teacher(self.memory, self._worker, self.settings.learning)
         self._recognizer = Recognizer(self.memory, self._judge, self._teacher, self.settings)
         self._registrar = Registrar(self.memory, self._judge, self.engine.detector, self._recognizer)
+        self._corrections = Corrections(self.memory, self._judge, self._recognizer)
         self._fallback = engine == "auto" and self.engine.name == "classic"
         self._teacher.frozen = self._fallback and self.memory.store.has_engine("neural")
-        self.memory.mirror.on_gone = self._recognizer.forget
+        self.memory.mirror.on_gone = self._corrections.drop
 
     def warm_up(self) -> None:
         """Do now what the first face would otherwise wait for: compiling the matcher, and loading k-means."""
@@ -126,7 +128,7 @@ class FaceMemory(Admin):
         """Enroll the main face of a video, given as (BGR frame, stamp)."""
         self._check_enrollable(name)
         aside = Recognizer(self.memory, self._judge, self._teacher, self.settings)  # a film's people are not present
-        stretch = main_stretch(aside, FaceFinder(self.engine.detector, self.settings), frames)
+        stretch = main_stretch(aside, self._judge, FaceFinder(self.engine.detector, self.settings), frames)
         return self._enroll(name, best_of(stretch), None, new_person, force, learn)
 
     def _check_enrollable(self, name: str) -> None:
@@ -139,9 +141,9 @@ class FaceMemory(Admin):
         if not force:
             self._registrar.vet(name, looks, new_person)
         person, added = self.memory.enroll(name, looks, stretch.visit if stretch else "", new_person, learn)
-        self._recognizer.lift_denials(looks)
+        self._corrections.lift_denials(looks)
         if stretch:
-            self._recognizer.assign(stretch, person)
+            self._corrections.assign(stretch, person)
         return Enrollment(person, added)
 
     def add_strangers(self, images: Iterable[Array]) -> Enrollment:
@@ -154,13 +156,7 @@ class FaceMemory(Admin):
     def correct(self, track_id: str, who: str | None) -> Person | None:
         """Say who a track is, or None for nobody known. Withdraws what its visit taught. A new name is enrolled."""
         self.memory.database.check_writable()
-        with self._recognizer.lock:
-            stretch = self._recognizer.find(track_id)
-            looks, visits = best_of(stretch, lenient=True), [stretch.visit, *stretch.earlier_visits]
-        with self.memory.database.lock:  # no lesson from under the old name gets in between the two
-            person = self.memory.correct(visits, who or None, looks)
-            self._recognizer.assign(stretch, person)
-        return person
+        return self._corrections.correct(track_id, who or None)
 
     def present(self) -> list[Identity]:
         """Who is here, over all streams: one identity a running visit."""

@@ -5,8 +5,10 @@ from __future__ import annotations
 import hashlib
 import os
 import tempfile
+import threading
 import time
-from http.client import HTTPException
+from concurrent.futures import Future, wait
+from http.client import HTTPException, HTTPResponse
 from pathlib import Path
 from typing import NamedTuple
 from urllib.request import urlopen
@@ -61,11 +63,27 @@ def download(model_dir: str = "", patience: float = 60.0, deadline: float = floa
     return folder
 
 
+def _connect(url: str, patience: float) -> HTTPResponse:
+    """A socket's timeout starts again for each of a host's addresses, and does not cover looking them up."""
+    reply: Future[HTTPResponse] = Future()
+
+    def connect() -> None:
+        try:
+            reply.set_result(urlopen(url, timeout=patience))
+        except Exception as error:
+            reply.set_exception(error)
+
+    threading.Thread(target=connect, daemon=True).start()
+    if not wait([reply], patience).done:
+        raise TimeoutError(f"no answer in {patience:g} s")
+    return reply.result()
+
+
 def _fetch(url: str, folder: Path, model: ModelFile, patience: float, end: float) -> None:
     from tqdm import tqdm
 
     folder.mkdir(parents=True, exist_ok=True)
-    with urlopen(url, timeout=patience) as reply, tempfile.TemporaryDirectory(dir=folder) as scratch:
+    with _connect(url, patience) as reply, tempfile.TemporaryDirectory(dir=folder) as scratch:
         part, size = Path(scratch) / model.name, int(reply.headers.get("Content-Length", 0))
         with tqdm.wrapattr(part.open("wb"), "write", total=size, desc=model.name, disable=None) as file:
             while chunk := reply.read1(1 << 16):

@@ -1,4 +1,5 @@
 import threading
+import time
 from contextlib import contextmanager
 
 import cv2
@@ -67,6 +68,29 @@ def test_a_poor_photo_is_refused_with_its_reason(memory, data, code, spoil):
     with refused(code):
         memory.enroll("Ada", [spoil(cv2.imread(str(data / "pointing04/Person01/person01146+0+0.jpg")))])
     assert memory.people() == []
+
+
+@pytest.mark.parametrize("engine", ["neural", "classic"])
+def test_one_photo_of_someone_else_among_several_is_left_out(models, data, tmp_path, engine):
+    with FaceMemory(tmp_path / "people.db", engine) as memory:
+        for person in range(50, 62, 2):
+            result = memory.enroll("Ada", [*walk(data, person, (2, 5, 8, 11)), photo(data, person + 1)])
+            assert (4, Code.DIFFERENT_PERSON) in [(each.index, each.code) for each in result.skipped]
+            memory.forget("Ada")
+
+
+def test_a_video_enrolls_who_is_seen_most_though_their_track_breaks(memory, data):
+    frames = ([photo(data, 40, 3)] * 15 + [BLANK] * 20) * 4 + [photo(data, 42)] * 25
+    memory.enroll_video("Ada", [(frame, i / 15) for i, frame in enumerate(frames)])
+    assert [memory.identify(photo(data, person, 4))[0].name for person in (40, 42)] == ["Ada", None]
+
+
+def test_a_stalled_camera_has_nobody_in_view(memory, data):
+    with memory.stream() as stream:
+        play(stream, [photo(data, 40)] * 40)
+        time.sleep(1.1)
+        with refused(Code.NO_FACE):
+            memory.enroll_live("Ada", timeout=0.1)
 
 
 def test_a_profile_is_turned_away(memory, data):

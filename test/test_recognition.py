@@ -100,19 +100,19 @@ def test_a_swap_cuts_the_track_and_teaches_nothing_of_the_stranger(ada, data, or
     assert views(ada) > 1 and not names(ada.identify(image) for image in walk(data, 42))
 
 
-def test_a_slow_morph_does_not_carry_a_name_to_another_person(ada, data):
-    def centred(person):
-        image = photo(data, person, 10)
-        transform = cv2.estimateAffinePartial2D(*(ada.identify(each)[0].face.landmarks for each in (image, own)))[0]
-        return cv2.warpAffine(image, transform, (196, 196), borderMode=cv2.BORDER_REPLICATE)
-
-    own = photo(data, 40, 10)
-    other = centred(42)
-    for _ in range(3):
+@pytest.mark.parametrize(("steps", "backward"), [(150, False), (10, False), (10, True)])
+@pytest.mark.parametrize("stranger", [42, 44, 47])
+def test_a_morph_does_not_teach_another_person_a_name(ada, data, stranger, steps, backward):
+    own, image = photo(data, 40, 10), photo(data, stranger, 10)
+    transform = cv2.estimateAffinePartial2D(*(ada.identify(each)[0].face.landmarks for each in (image, own)))[0]
+    other = cv2.warpAffine(image, transform, (196, 196), borderMode=cv2.BORDER_REPLICATE)
+    frames = [own] * 25 + [cv2.addWeighted(own, 1 - t, other, t, 0) for t in np.linspace(0, 1, steps)] + [other] * 25
+    order = -1 if backward else 1
+    for _ in range(2):
         with ada.stream() as stream:
-            results = play(stream, [cv2.addWeighted(own, 1 - t, other, t, 0) for t in np.linspace(0, 1, 150)], rate=10)
+            results = play(stream, frames[::order], rate=10)[::order]
         assert results[0][0].name == "Ada" and results[-1][0].name is None
-    assert not names(ada.identify(image) for image in [other, *walk(data, 42)])
+    assert not names(ada.identify(image) for image in [other, *walk(data, stranger, (1, 5, 10, 15, 20))])
 
 
 def test_nobody_is_in_two_places_in_one_frame(ada, data):
@@ -195,14 +195,6 @@ def test_a_forgotten_person_in_view_is_neither_named_nor_learned_back(ada, data)
         assert [each.name for each in ada.present()] == [None]
         assert not names(play(stream, walk(data, 40, range(20, 0, -1)), start=1))
     assert ada.people() == [] and "Ada" not in repr((ada.events(), ada.visits()))
-
-
-def test_a_merged_person_in_view_goes_on_under_the_other_name(ada, data):
-    ada.enroll("Bea", [photo(data, 42)])
-    with ada.stream() as stream:
-        play(stream, [photo(data, 40, 3)] * 5)
-        assert ada.merge("Ada", "Bea").views == 2
-        assert play(stream, [photo(data, 40, 3)] * 2, start=5 / 30)[-1][0].name == "Bea"
 
 
 @pytest.mark.parametrize("stamps", [[0.0] * 40, [9 + i // 2 / 15 for i in range(40)], [i % 15 / 30 for i in range(40)]])

@@ -119,6 +119,10 @@ class EmbeddingMatcher:
     def same_track(self, scores: Array, probe: Array, recent: Array) -> bool:
         return bool(scores.max() >= SAME_TRACK)
 
+    def drifted(self, scores: Array, probe: Array, proof: Array) -> bool:
+        turn, faintness = (max(probe[trait], proof[0, trait]) for trait in (TURN, FAINTNESS))
+        return bool(scores[0] < SAME_TRACK * (1 - turn) * (1 - faintness**2 / 2))
+
     def contradicts(self, scores: Array, probe: Array, enrolled: Array) -> bool:
         poor = max(float(_poorness(probe)), _poorness(enrolled).min())
         return bool(scores.max() < OWN_FACE * (1 - poor**2))

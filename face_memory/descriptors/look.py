@@ -37,6 +37,10 @@ class Keyed(NamedTuple):
         keys = matcher.keys(signatures)
         return cls(keys, matcher.traits(signatures, keys, qualities))
 
+    @classmethod
+    def join(cls, looks: Sequence[Look], matcher: Matcher) -> Keyed:
+        return cls(*map(np.concatenate, zip(*(look.keyed(matcher) for look in looks), strict=True)))
+
 
 class Look:
     """A face with the signature that can name it."""
@@ -56,6 +60,6 @@ class Look:
     def against(self, matcher: Matcher, others: Keyed | Sequence[Look]) -> tuple[Array, Array, Array]:
         """The arguments of the matcher's `surprise`, `same_track` and `contradicts`."""
         if not isinstance(others, Keyed):
-            others = Keyed(*map(np.concatenate, zip(*(look.keyed(matcher) for look in others), strict=True)))
+            others = Keyed.join(others, matcher)
         own = self.keyed(matcher)
         return others.keys @ own.keys[0], own.traits[0], others.traits

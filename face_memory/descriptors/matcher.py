@@ -17,6 +17,7 @@ class Matcher(Protocol):
     version: str  # change it whenever `describe` changes
     stranger_rate: float  # the default tolerance
     teacher_margin: float  # the surprise, beyond what naming takes, that lets a match to an enrolled view teach
+    odds: tuple[float, float]  # log10 odds that a name is right: at no evidence, and for each unit of it
     pull: float  # how much of its person's mean key is added to a learned view's key
 
     def describe(self, crop: Crop) -> Array:
@@ -39,6 +40,9 @@ class Matcher(Protocol):
 
     def same_track(self, scores: Array, probe: Array, recent: Array) -> bool:
         """After a jump, is this still the face of the track's recent looks? Arguments are as for `surprise`."""
+
+    def drifted(self, scores: Array, probe: Array, proof: Array) -> bool:
+        """Is this face too unlike the look that earned its track a name, for all the turning and light in between?"""
 
     def contradicts(self, scores: Array, probe: Array, enrolled: Array) -> bool:
         """Is this face too unlike all of a person's enrolled views to be theirs, even in a new pose or light?"""

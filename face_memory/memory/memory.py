@@ -66,24 +66,20 @@ class Memory:
     def _views(self, looks: Sequence[Look], origin: Origin, visit: str) -> list[View]:
         return [View.of(look, origin, visit, self._engine.name) for look in looks]
 
-    def _add(self, name: str, views: Sequence[View], new_person: bool, learn: bool | None) -> tuple[str, int]:
-        known = not new_person and self.store.find(name)
-        record = self.load(known) if known else Record(new_id("p"), names.new(name))
-        record.learn = record.learn if learn is None else learn
-        added = pmil.enroll(record, views)
-        self.store.save(record)
-        self.store.renew([record.id])
-        return record.id, added
-
     def enroll(
         self, name: str, looks: Sequence[Look], visit: str = "", new_person: bool = False, learn: bool | None = None
     ) -> tuple[Person, int]:
         """The person, and how many views they gained."""
         views = self._views(looks, Origin.ENROLLED, visit)
         with self.change() as touched:
-            person_id, added = self._add(name, views, new_person, learn)
-            touched.append(person_id)
-            return self.person(person_id), added
+            known = not new_person and self.store.find(name)
+            record = self.load(known) if known else Record(new_id("p"), names.new(name))
+            record.learn = record.learn if learn is None else learn
+            added = pmil.enroll(record, views)
+            self.store.save(record)
+            self.store.renew([record.id])
+            touched.append(record.id)
+            return self.person(record.id), added
 
     def learn(
         self, person_id: str, looks: Sequence[Look], visit: str, wanted: Callable[[], bool] = lambda: True
@@ -101,31 +97,30 @@ class Memory:
                 self.store.save(record)
                 touched.append(person_id)
 
-    def withdraw(self, visit: str, touched: list[str]) -> int:
-        """Within a change, drop what a visit taught, and anyone who was known from that alone. Counts the views."""
-        dropped = 0
-        for person_id in self.store.taught_by(visit):
-            record = self.load(person_id)
-            dropped += pmil.remove(record, lambda view: view.visit == visit and view.origin != Origin.ENROLLED)
-            if any(view.anchor for view in record.views):
-                self.store.save(record)
-            else:
-                self.store.delete(person_id)
-            touched.append(person_id)
-        return dropped
+    def correct(self, sources: Sequence[str], who: str | None, looks: Sequence[Look]) -> Person | None:
+        """Withdraw what these tracks and visits taught, and give `who` the looks, which are of the first.
 
-    def correct(self, visits: Sequence[str], who: str | None, looks: Sequence[Look]) -> Person | None:
-        """Withdraw what `visits` taught, and give `who` these looks of the first."""
-        views = self._views(looks, Origin.CORRECTED, visits[0]) if who else []
+        Anyone else who was known from that alone goes too.
+        """
+        views = self._views(looks, Origin.CORRECTED, sources[0]) if who else []
         with self.change() as touched:
-            name = who and (self.person(who).name if self.store.find(who) else who)
-            known = who and self.store.find(who)
-            for visit in visits:
-                self.withdraw(visit, touched)
-            if not name:
+            known = self.store.find(who) if who else None
+            touched += {person_id for source in sources for person_id in self.store.taught_by(source)} - {known}
+            records = [self.load(person_id) for person_id in touched]
+            if who:
+                records.append(self.load(known) if known else Record(new_id("p"), names.new(who)))
+                touched.append(records[-1].id)
+            for record in records:
+                pmil.remove(record, lambda view: view.visit in sources and view.origin != Origin.ENROLLED)
+                if who and record is records[-1]:
+                    pmil.enroll(record, views)
+                if any(view.anchor for view in record.views):
+                    self.store.save(record)
+                else:
+                    self.store.delete(record.id)
+            if not who:
                 return None
-            kept = known if known and self.store.find(known) else None
-            touched.append(self._add(kept or name, views, not kept, None)[0])
+            self.store.renew(touched[-1:])
             return self.person(touched[-1])
 
     def add_strangers(self, looks: Sequence[Look]) -> tuple[Person, int]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from face_memory.descriptors.look import Look
 from face_memory.memory.index import Match
@@ -15,9 +15,6 @@ from face_memory.vision.face import Face
 
 # The best match must beat the next by this much surprise, and by this share of its own.
 LEAD, LEAD_SHARE = 0.5, 0.2
-# About one in twenty of a known person's faces falls in each unit of surprise, and strangers thin out tenfold a unit.
-# With even odds beforehand, that turns evidence into the odds that a name is right.
-ODDS_AT_NO_EVIDENCE = 0.05
 MOST_LOOKS = 64  # a stranger has only so many ways to look
 
 
@@ -26,10 +23,13 @@ class Verdict:
     matches: Sequence[Match] = ()
     named: Match | None = None
     teaches: bool = False  # a strict match to an anchor: PMIL's large T
+    odds: tuple[float, float] = (0.0, 0.0)  # the matcher's
 
     def confidence(self, match: Match) -> float:
+        """The chance that this is the person, where half of all faces are strangers'."""
+
         def odds(each: Match) -> float:
-            return ODDS_AT_NO_EVIDENCE * 10 ** min(each.evidence, 30)
+            return 10 ** (self.odds[0] + self.odds[1] * min(each.evidence, 30))
 
         return odds(match) / (1 + sum(map(odds, self.matches)))
 
@@ -43,15 +43,16 @@ class Judge:
         """A track has had several `tries` at a chance match, though much alike ones, so it must show more."""
         index = self.mirror.index
         matches = index.search(look)
+        unnamed = Verdict(matches, odds=index.matcher.odds)
         if not matches or matches[0].person_id == STRANGERS:
-            return Verdict(matches)
+            return unnamed
         best, penalty = matches[0], math.log10(min(tries, MOST_LOOKS)) / 2
         close = len(matches) > 1 and best.surprise - matches[1].surprise < max(LEAD, LEAD_SHARE * best.surprise)
         if close or best.evidence < self.needed + penalty:
-            return Verdict(matches)
+            return unnamed
         # However many strangers the user tolerates being named, they are not to be learned.
         strict = max(self.needed, -math.log10(index.matcher.stranger_rate)) + index.matcher.teacher_margin
-        return Verdict(matches, best, best.anchored >= strict + penalty)
+        return replace(unnamed, named=best, teaches=best.anchored >= strict + penalty)
 
     def candidates(self, verdict: Verdict) -> tuple[Candidate, ...]:
         people = self.mirror.people

@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from face_memory.descriptors.look import Look
+from face_memory.descriptors.look import Keyed, Look
+from face_memory.descriptors.matcher import Matcher
 from face_memory.errors import Code, FaceMemoryError
 from face_memory.memory.memory import Memory
 from face_memory.memory.records import Person
@@ -21,6 +22,8 @@ from face_memory.vision.finder import FaceFinder, find_in_photo
 
 RIVAL = 2 / 3  # a face this large beside the largest may as well be the one meant
 GATHER_SECONDS = 1.0  # how long a live face is watched for varied views
+AGREEMENT = 2.0  # the surprise at which two photos of a batch are taken for one person
+STALE_SECONDS = 1.0  # a camera that has been silent for longer has nobody in view
 POOL = 64  # the most looks that are weighed against each other
 
 REASONS = {
@@ -73,6 +76,23 @@ def _subject(faces: Sequence[Face], shape: Sequence[int]) -> Face:
     return rivals[0]
 
 
+def _strays(looks: list[Look], matcher: Matcher) -> list[Look]:
+    """The photos of a batch that show someone else, which picking for variety would favour."""
+    keyed = Keyed.join(looks, matcher)
+    pairs = [look.against(matcher, keyed) for look in looks]
+    typical = int(
+        np.argmax([pair[0].sum() + look.quality.score / 100 for pair, look in zip(pairs, looks, strict=True)])
+    )
+    linked = np.array([matcher.surprise(*pair) >= AGREEMENT for pair in pairs])
+    core = np.arange(len(looks)) == typical
+    while (grown := core | linked[core].any(axis=0)).sum() > core.sum():
+        core = grown
+    outside = [look for look, inside in zip(looks, core, strict=True) if not inside]
+    if core.sum() >= max(3, 2 * len(outside)):  # where most agree, the rest are suspect
+        return outside
+    return [look for look in outside if matcher.contradicts(*look.against(matcher, Keyed(*(t[core] for t in keyed))))]
+
+
 def best_of(stretch: Stretch, lenient: bool = False) -> list[Look]:
     """A stretch's views that are fit to enroll. If it has none, `lenient` takes the best of the rest."""
     good = [look for look in stretch.looks if not look.quality.problem]
@@ -82,8 +102,10 @@ def best_of(stretch: Stretch, lenient: bool = False) -> list[Look]:
     return varied([look for look in good if look.quality.score >= best / 2]) if good else varied(stretch.looks, 1)
 
 
-def main_stretch(recognizer: Recognizer, finder: FaceFinder, frames: Iterable[tuple[Array, float]]) -> Stretch:
-    """The stretch of a video that fills most of it, unless another face shares the stage with it."""
+def main_stretch(
+    recognizer: Recognizer, judge: Judge, finder: FaceFinder, frames: Iterable[tuple[Array, float]]
+) -> Stretch:
+    """The longest stretch of the person who fills most of a video, unless another shares the stage with them."""
     camera = recognizer.open("", writes=False)
     shown: Counter[Stretch] = Counter()
     rivalled: Counter[Stretch] = Counter()
@@ -99,8 +121,13 @@ def main_stretch(recognizer: Recognizer, finder: FaceFinder, frames: Iterable[tu
             del shown[stretch], rivalled[stretch]
     if not shown:
         raise refusal(Code.NO_FACE)
-    main, share = shown.most_common(1)[0]
-    if rivalled[main] > share / 2:
+    people: dict[Stretch, list[Stretch]] = {}
+    for stretch, _ in shown.most_common():
+        first = next((each for each in people if each.resembles(stretch.looks, judge.mirror.index.matcher)), stretch)
+        people.setdefault(first, []).append(stretch)
+    main = max(people, key=lambda first: sum(shown[each] for each in people[first]))
+    share = sum(shown[each] for each in people[main])
+    if share < 0.6 * shown.total() or sum(rivalled[each] for each in people[main]) > share / 2:
         raise refusal(Code.SEVERAL_FACES)
     return main
 
@@ -133,16 +160,9 @@ class Registrar:
             pool[look] = index
             if len(pool) > 2 * POOL:
                 pool = {look: pool[look] for look in sorted(pool, key=lambda look: -look.quality.score)[:POOL]}
-        looks = list(pool)
-        if not force:  # picking for variety would favour a stray photo of someone else
-            matcher = self._judge.mirror.index.matcher
-            typical = max(looks, key=lambda look: look.against(matcher, looks)[0].sum() + look.quality.score / 100)
-            core = [
-                look for look in looks if look is typical or not matcher.contradicts(*look.against(matcher, [typical]))
-            ]
-            strays = [look for look in looks if look not in core and matcher.contradicts(*look.against(matcher, core))]
-            skipped += [Skipped(pool[look], Code.DIFFERENT_PERSON, REASONS[Code.DIFFERENT_PERSON]) for look in strays]
-            looks = [look for look in looks if look not in strays]
+        strays = [] if force else _strays(list(pool), self._judge.mirror.index.matcher)
+        skipped += [Skipped(pool[look], Code.DIFFERENT_PERSON, REASONS[Code.DIFFERENT_PERSON]) for look in strays]
+        looks = [look for look in pool if look not in strays]
         return varied(looks), sorted(skipped, key=lambda each: each.index)
 
     def strangers(self, images: Iterable[Array], skipped: list[Skipped]) -> list[Look]:
@@ -187,11 +207,10 @@ class Registrar:
 
     def _in_view(self, camera: str) -> Stretch:
         cameras = [each for each in self._recognizer.cameras if camera in ("", each.name)]
+        cameras = [each for each in cameras if time.monotonic() - each.heard < STALE_SECONDS]
         if camera and not cameras:
             active = ", ".join(each.name for each in self._recognizer.cameras) or "none"
-            raise FaceMemoryError(
-                Code.NO_FACE, f"no frames come from camera {camera}; the active cameras are: {active}"
-            )
+            raise FaceMemoryError(Code.NO_FACE, f"no frames come from camera {camera}; the cameras are: {active}")
         rivals: dict[str, Stretch] = {}  # by visit: one person may be in view of two cameras
         for each in cameras:  # a face that was missed for a frame or two is still a rival
             near = [stretch for stretch in each.stretches.values() if stretch.missed < 5]

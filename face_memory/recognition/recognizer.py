@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import threading
 import time
-from collections import deque
 from dataclasses import dataclass, field
 
 from face_memory.descriptors.look import Look
 from face_memory.errors import Code, FaceMemoryError
 from face_memory.memory.memory import Memory
-from face_memory.memory.records import Person, new_id
+from face_memory.memory.records import new_id
 from face_memory.recognition.decision import Judge, Verdict, outclaimed
 from face_memory.recognition.identity import Identity, State
 from face_memory.recognition.stretch import Stretch
@@ -34,6 +33,7 @@ class Camera:
     name: str
     writes: bool  # whether what it sees may change the database
     clock: StreamClock = field(default_factory=StreamClock)
+    heard: float = 0.0  # when its latest frame came, by the monotonic clock
     stretches: dict[str, Stretch] = field(default_factory=dict)  # by the tracker's id
 
 
@@ -45,8 +45,8 @@ class Recognizer:
         self.lock = threading.Condition()  # notified after each frame
         self.cameras: list[Camera] = []
         self.closed = False
-        self._ended: deque[tuple[float, Stretch]] = deque(maxlen=KEPT_VISITS)  # each with when it expires
-        self.visits = Visits(memory.mirror, settings, self._note_sighting)
+        self.ended: dict[Stretch, float] = {}  # each with when it expires, oldest first
+        self.visits = Visits(memory.mirror, settings, teacher.note_sighting)
 
     def open(self, name: str, writes: bool) -> Camera:
         with self.lock:
@@ -70,7 +70,7 @@ class Recognizer:
     def observe(self, camera: Camera, faces: list[Face], stamp: float) -> list[Identity]:
         """One frame."""
         with self.lock:
-            now = camera.clock.advance(stamp)
+            now, camera.heard = camera.clock.advance(stamp), time.monotonic()
             for stretch in camera.stretches.values():
                 stretch.missed += 1
             stretches = [self._follow(camera, face, faces) for face in faces]
@@ -109,50 +109,48 @@ class Recognizer:
         return stretch
 
     def _begin(self, camera: Camera, face: Face, cut: bool = False) -> Stretch:
-        now, track_id = camera.clock.now, new_id("t") if cut else face.track_id
-        stretch = Stretch(track_id, camera.name, face, now, now, revision=self._judge.mirror.revision)
+        """A track that is taken up midway may be someone else's by now, so it gets an id of its own."""
+        taken = cut or face.jumped or any(each.id == face.track_id for each in self.ended)
+        track_id, now = new_id("t") if taken else face.track_id, camera.clock.now
+        stretch = Stretch(track_id, camera.name, camera.writes, face, now, now, revision=self._judge.mirror.revision)
         camera.stretches[face.track_id] = stretch
         return stretch
 
     def _finish(self, stretch: Stretch) -> None:
         self._teacher.teach(stretch, final=True)
         stretch.end()
-        self._ended.append((time.monotonic() + KEPT_SECONDS, stretch))
+        self._keep(stretch)
+
+    def _keep(self, stretch: Stretch) -> None:
+        self.ended.pop(stretch, None)
+        self.ended[stretch] = time.monotonic() + KEPT_SECONDS
+        if len(self.ended) > KEPT_VISITS:
+            del self.ended[min(self.ended, key=lambda each: each.denied)]  # the oldest
 
     def purge(self) -> None:
         """Let go of the faces of those who left a while ago."""
         with self.lock:
             self.visits.purge()
-            while self._ended and self._ended[0][0] < time.monotonic():
-                self._ended.popleft()
+            self.ended = {stretch: expiry for stretch, expiry in self.ended.items() if expiry > time.monotonic()}
 
     def _weigh(self, look: Look, tries: int) -> Verdict:
         """The judge's verdict, unless an operator has just said that this face is nobody known."""
         verdict, matcher = self._judge.weigh(look, tries), self._judge.mirror.index.matcher
         if not verdict.named:
             return verdict
-        for denied in self._denied():
+        for denied in (each for each in self.stretches() if each.denied and each.looks):
             if matcher.surprise(*look.against(matcher, denied.looks)).max() >= verdict.named.surprise:
+                if denied in self.ended:  # it holds for as long as they stay
+                    self._keep(denied)
                 return Verdict(verdict.matches)
         return verdict
-
-    def _denied(self) -> list[Stretch]:
-        return [each for each in self._stretches() if each.corrected and not each.person_id and each.looks]
-
-    def lift_denials(self, enrolled: list[Look]) -> None:
-        """A face that was nobody known is somebody now."""
-        with self.lock:
-            matcher = self._judge.mirror.index.matcher
-            for denied in self._denied():
-                if any(matcher.same_track(*look.against(matcher, denied.looks)) for look in enrolled):
-                    denied.corrected, denied.revision = False, -1
 
     def _rejudge(self, stretch: Stretch) -> None:
         """After a change to the memory, the looks that a nameless stretch already has may match."""
         if stretch.revision != self._judge.mirror.revision:
             stretch.revision = self._judge.mirror.revision
             for look in () if stretch.person_id else stretch.recent:
-                stretch.decide(self._weigh(look, stretch.tries))
+                stretch.decide(look, self._weigh(look, stretch.tries))
 
     def identity(self, stretch: Stretch) -> Identity:
         known = self._judge.mirror.people.get(stretch.person_id or "") if stretch.state == State.KNOWN else None
@@ -162,35 +160,14 @@ class Recognizer:
         state = State.PENDING if stretch.state == State.PENDING else State.UNKNOWN
         return Identity(stretch.face, state, None, None, 0.0, *source)
 
-    def _note_sighting(self, identity: Identity) -> None:
-        if any(camera.writes and camera.name == identity.camera for camera in self.cameras):
-            self._teacher.note_sighting(identity)
-
-    def _stretches(self) -> list[Stretch]:
+    def stretches(self) -> list[Stretch]:
         in_view = [each for camera in self.cameras for each in camera.stretches.values()]
-        return list(dict.fromkeys([*in_view, *self.visits.stretches(), *(each for _, each in self._ended)]))
+        return list(dict.fromkeys([*in_view, *self.visits.stretches(), *self.ended]))
 
     def find(self, track_id: str) -> Stretch:
         """A stretch that is in view, or was a moment ago."""
         with self.lock:
-            for stretch in self._stretches():
+            for stretch in self.stretches():
                 if stretch.id == track_id and stretch.looks:
                     return stretch
         raise FaceMemoryError(Code.NOT_FOUND, f"there is no track {track_id}, or it left too long ago")
-
-    def assign(self, stretch: Stretch, person: Person | None) -> None:
-        """An operator's word on a stretch holds at once, and for the others of its visit that had its name."""
-        with self.lock:
-            label = stretch.visit, stretch.person_id
-            namesakes = [each for each in self._stretches() if each.person_id and (each.visit, each.person_id) == label]
-            for each in (stretch, *namesakes):
-                each.pin(person and person.id)
-            self.visits.relabel(stretch, self.identity(stretch))
-
-    def forget(self, people: set[str]) -> None:
-        with self.lock:
-            theirs = [stretch for stretch in self._stretches() if stretch.person_id in people]
-            for stretch in theirs:
-                stretch.wipe()
-            self._ended = deque((each for each in self._ended if each[1] not in theirs), KEPT_VISITS)
-            self.visits.forget(people)

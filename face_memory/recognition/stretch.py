@@ -11,6 +11,7 @@ import numpy as np
 
 from face_memory.descriptors import arena, gabor
 from face_memory.descriptors.look import Appearance, Look
+from face_memory.descriptors.matcher import Matcher
 from face_memory.memory import pmil
 from face_memory.memory.records import new_id
 from face_memory.recognition.decision import Judge, Verdict
@@ -38,6 +39,7 @@ def _jumps(a: Appearance, b: Appearance) -> bool:
 class Stretch:
     id: str
     camera: str
+    writes: bool  # whether it may change the database
     face: Face
     started: float
     seen: float
@@ -57,6 +59,8 @@ class Stretch:
 
     looks: list[Look] = field(default_factory=list)  # varied, and bounded
     recent: deque[Look] = field(default_factory=lambda: deque(maxlen=FIRST_LOOKS))
+    proof: Look | None = None  # the look that is most surely the named person
+    proven: float = -math.inf  # its evidence
     untaught: list[Look] = field(default_factory=list)
     taught: float | None = None  # when
     doubts: int = 0  # checks failed in a row
@@ -72,6 +76,18 @@ class Stretch:
         if self.person_id and not self.outclaimed:
             return State.KNOWN
         return State.UNKNOWN if self.unknown or self.outclaimed else State.PENDING
+
+    @property
+    def denied(self) -> bool:
+        """An operator has said that it is nobody known."""
+        return self.corrected and not self.person_id
+
+    def resembles(self, looks: Sequence[Look], matcher: Matcher) -> bool:
+        return bool(self.looks) and any(matcher.same_track(*look.against(matcher, self.looks)) for look in looks)
+
+    def drifted(self, look: Look, matcher: Matcher) -> bool:
+        """Small steps pass every check between neighbours, so a look is also held against the proof."""
+        return self.proof is not None and matcher.drifted(*look.against(matcher, [self.proof]))
 
     def appearance_of(self, face: Face) -> Appearance:
         """The finder repeats the crop of a face that has not changed."""
@@ -98,10 +114,15 @@ class Stretch:
         """The check: is this still the same person?"""
         index = judge.mirror.index
         if self.person_id:
-            if verdict.named and (verdict.named.person_id == self.person_id or not self.corrected):
-                return verdict.named.person_id == self.person_id
-            if index.contradicts(look, self.person_id):  # catches a slow drift, which passes every other check
+            named = verdict.named and verdict.named.person_id
+            if named and named != self.person_id and not self.corrected:
                 return False
+            if named == self.person_id and verdict.named and verdict.named.anchored >= judge.needed:
+                return True
+            if index.contradicts(look, self.person_id) or self.drifted(look, index.matcher):
+                return False
+            if named == self.person_id:
+                return True
         others = [*self.looks, *self.recent]
         return not others or index.matcher.same_track(*look.against(index.matcher, others))
 
@@ -110,7 +131,7 @@ class Stretch:
         self.tries += 1
         self.recent.append(look)
         self._keep(look, teachable)
-        self.decide(verdict)
+        self.decide(look, verdict)
 
     def _keep(self, look: Look, teachable: bool) -> None:
         """Past the limit, the poorer of the two most alike looks goes."""
@@ -125,14 +146,17 @@ class Stretch:
             dropped, self._jets = self.looks.pop(drop), np.delete(self._jets, drop, axis=0)
             self.untaught = [each for each in self.untaught if each is not dropped]
 
-    def decide(self, verdict: Verdict) -> None:
+    def decide(self, look: Look, verdict: Verdict) -> None:
         """A name, once earned, stays for as long as the stretch is unbroken."""
         self.verdict = verdict
         match = verdict.named
         if match and not self.corrected and self.person_id in (None, match.person_id):
             self.person_id, self.evidence = match.person_id, max(self.evidence, match.evidence)
             self.confidence = max(self.confidence, verdict.confidence(match))
+        if match and match.person_id == self.person_id:
             self.vouched |= verdict.teaches
+            if match.anchored > self.proven:
+                self.proof, self.proven = look, match.anchored
 
     def ripen(self) -> None:
         """Call a face UNKNOWN once it has had its chance."""
@@ -149,11 +173,12 @@ class Stretch:
         """An operator's word."""
         self.person_id, self.corrected, self.unknown, self.outclaimed = person_id, True, True, False
         self.evidence, self.confidence, self.vouched = math.inf, float(bool(person_id)), bool(person_id)
+        self.proof, self.proven = max(self.looks, key=lambda look: look.quality.score, default=None), math.inf
 
     def wipe(self) -> None:
         """Keep nothing of a person who has been forgotten."""
         self.person_id, self.evidence, self.confidence = None, 0.0, 0.0
         self.vouched, self.corrected, self.unknown = False, False, True
         self.verdict, self._appearance, self._jets = Verdict(), None, self._jets[:0].copy()
-        self.looks, self.untaught = [], []
+        self.looks, self.untaught, self.proof, self.proven = [], [], None, -math.inf
         self.recent.clear()

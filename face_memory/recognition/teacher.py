@@ -40,20 +40,23 @@ class Teacher:
             return
         due = stretch.started + FIRST_LESSON_SECONDS if stretch.taught is None else stretch.taught + LESSON_SECONDS
         if not stretch.outclaimed and (final or stretch.seen >= due or len(stretch.untaught) >= MAX_LOOKS):
-            looks, stretch.untaught, stretch.taught = stretch.untaught, [], stretch.seen
+            matcher = self._memory.mirror.index.matcher
+            looks = [look for look in stretch.untaught if not stretch.drifted(look, matcher)]
+            stretch.untaught, stretch.taught = [], stretch.seen
 
             def still_wanted() -> bool:
-                return stretch.person_id == person.id and not stretch.outclaimed and self.active
+                return stretch.person_id == person.id and stretch.vouched and not stretch.outclaimed and self.active
 
-            self._worker.submit(partial(self._memory.learn, person.id, looks, stretch.visit, still_wanted))
+            if looks:
+                self._worker.submit(partial(self._memory.learn, person.id, looks, stretch.visit, still_wanted))
 
     def retract(self, stretch: Stretch) -> None:
         """Take back the lessons of a stretch that has proved to be someone else."""
         stretch.untaught = []
-        if stretch.taught is not None and not stretch.corrected:
+        if stretch.taught is not None:
             self._worker.submit(partial(self._memory.correct, [stretch.visit, *stretch.earlier_visits], None, []))
 
-    def note_sighting(self, identity: Identity) -> None:
-        if identity.person_id and not self._memory.database.read_only:
+    def note_sighting(self, stretch: Stretch, identity: Identity) -> None:
+        if identity.person_id and stretch.writes and not self._memory.database.read_only:
             seen = Sighting(time.time(), identity.camera, identity.face.position)
             self._worker.submit(partial(self._memory.note_sighting, identity.person_id, seen))

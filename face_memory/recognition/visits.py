@@ -32,7 +32,7 @@ class _Stay:
 
 
 class Visits:
-    def __init__(self, mirror: Mirror, settings: Settings, on_sighting: Callable[[Identity], None]) -> None:
+    def __init__(self, mirror: Mirror, settings: Settings, on_sighting: Callable[[Stretch, Identity], None]) -> None:
         self._mirror, self._settings, self._on_sighting = mirror, settings, on_sighting
         self._running: dict[str, _Stay] = {}
         self._over: deque[_Stay] = deque(maxlen=KEPT_VISITS)
@@ -89,9 +89,9 @@ class Visits:
         for stay in stays:
             other = stay.stretch
             elsewhere_in_frame = other.camera == stretch.camera and not other.missed and other.seen == clock.now
-            if elsewhere_in_frame or not other.looks or (identity.person_id and stay.identity.person_id):
+            if elsewhere_in_frame or (identity.person_id and stay.identity.person_id):
                 continue
-            if matcher.same_track(*stretch.recent[-1].against(matcher, other.looks)):
+            if other.resembles([stretch.recent[-1]], matcher):
                 return stay
         return None
 
@@ -127,8 +127,15 @@ class Visits:
 
     def _announce(self, kind: EventKind, stay: _Stay) -> None:
         self._events.append(Event(kind, stay.id, stay.identity))
-        if stay.identity.person_id:
-            self._on_sighting(stay.identity)
+        self._on_sighting(stay.stretch, stay.identity)
+
+    def split(self, leaving: list[Stretch], staying: Stretch, identity: Identity) -> None:
+        """A visit has turned out to hold two people."""
+        if stay := self._running.get(staying.visit):
+            stay.stretch, stay.identity = staying, identity
+        visit = new_id("s")
+        for stretch in leaving:
+            self._move(stretch, visit)
 
     def relabel(self, stretch: Stretch, identity: Identity) -> None:
         """An operator has said who a stretch is."""
