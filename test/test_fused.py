@@ -30,7 +30,7 @@ def orl(subject, number):
 
 
 def cosine(a, b):
-    return float(matcher().describe(a) @ matcher().describe(b))
+    return float(unit(matcher().describe(a)) @ unit(matcher().describe(b)))
 
 
 def evidence(adapted, probe, views, people):
@@ -57,6 +57,16 @@ def test_a_blank_crop_has_a_finite_signature_that_matches_no_face(level):
     assert abs(cosine(blank, crop)) < 0.15
 
 
+@pytest.mark.parametrize("rows", [(0.36, 0.47), (0.53, 0.9)], ids=["eyes", "lower face"])
+def test_the_same_cover_does_not_make_two_people_match(rows):
+    looks = []
+    for each in (orl(subject, 1) for subject in (5, 6, 10, 22, 27, 35)):
+        pixels = each.crop.pixels.copy()
+        pixels[slice(*(round(share * len(pixels)) for share in rows))] = 230
+        looks.append(Look(matcher(), Crop(pixels, each.crop.landmarks), each.quality))
+    assert max(evidence(matcher(), a, [b], 1) for a in looks for b in looks if a is not b) < 2
+
+
 @pytest.mark.parametrize("count", [5, 50])
 def test_damping_scales_the_strongest_directions_and_no_others(count):
     rows = np.random.default_rng(0).standard_normal((count, 20)).astype(np.float32)
@@ -79,8 +89,8 @@ def test_adapting_removes_what_people_share_and_keeps_who_they_are():
 def test_adapting_to_nobody_leaves_nothing_of_an_earlier_memory():
     signatures = np.array([orl(6, number).signature for number in range(1, 6)])
     adapted = matcher().adapt([signatures])
-    assert not np.allclose(adapted.keys(signatures), signatures, atol=1e-4)
-    np.testing.assert_allclose(adapted.adapt([]).keys(signatures), signatures, atol=1e-6)
+    assert not np.allclose(adapted.keys(signatures), unit(signatures), atol=1e-4)
+    np.testing.assert_allclose(adapted.adapt([]).keys(signatures), unit(signatures), atol=1e-6)
 
 
 def test_the_version_follows_the_whitening(tmp_path):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import math
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,12 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from face_memory.descriptors.texture import measure
+from face_memory.descriptors.texture import JETS, POINTS, measure
 from face_memory.descriptors.whitening import Damping, unit
 from face_memory.vision.face import Array, Crop
 
 FITTED = Path(__file__).parents[1] / "fitted" / "whitening.npz"
 
+FACELIKE = (0.25, 0.36)  # a whitened jet counts in full up to this length, and is a mask or a hand from that one
 OWN_VARIATION = 2.0  # a direction in which people's own views vary by this sum of squares is damped to 71%
 MOST_VIEWS = 600  # that `adapt` looks at
 MOST_DIRECTIONS = 96
@@ -23,6 +25,8 @@ MOST_DIRECTIONS = 96
 ONSET, DECADE = 0.08, 0.05  # surprise is 0 up to this cosine, and grows by 1 with each such step
 CIRCUMSTANCES = 24
 SHARED = 0.12  # strangers' cosine rises by up to this when they are seen in the same circumstances
+POOR = 0.07  # and by this when both faces are unclear or in near profile, where the landmarks are guesses
+COVERED, UNCOVERED = 0.95, 0.09  # and by this for each share of both faces that is covered, beyond what is usual
 SAME_TRACK = 0.2  # the least discounted cosine to a track's looks
 OWN_FACE = (-0.14, 0.21)  # the least cosine to one's own enrolled view, in unrelated and in equal circumstances
 
@@ -43,22 +47,35 @@ class Basis(NamedTuple):
         np.savez_compressed(path, mean=self.mean, directions=directions.astype(np.float16), gains=gains)
 
 
+def _alike(probe: Array, stored: Array) -> Array:
+    """The cosine of the faces' circumstances: pose, light and camera."""
+    return stored[:, 2:] @ probe[2:]
+
+
 def _discounted(scores: Array, probe: Array, stored: Array) -> Array:
-    return scores - SHARED * np.maximum(stored @ probe, 0)
+    covered = np.sqrt(probe[1] * stored[:, 1]) - UNCOVERED
+    return scores - SHARED * np.maximum(_alike(probe, stored), 0) - COVERED * np.maximum(covered, 0)
 
 
 class FusedMatcher:
     stranger_rate = 0.01
-    pull = 0.0
+    pull = 0.5
     teacher_margin = 1.5
+    odds = (-0.4, 1.3)
 
     def __init__(self, basis: Basis | None = None) -> None:
         self._basis = basis or Basis.load()
         self._learned: list[Damping] = []
-        self.version = f"fused-1-{zlib.crc32(self._basis.mean.tobytes() + self._basis.damping.gains.tobytes()):08x}"
+        self.version = f"fused-2-{zlib.crc32(self._basis.mean.tobytes() + self._basis.damping.gains.tobytes()):08x}"
 
     def describe(self, crop: Crop) -> Array:
-        return unit(self._basis.damping(measure(crop) - self._basis.mean))
+        """Its length is the share of the face that looks like one. Two masks would match, so the rest is left out."""
+        signature = self._basis.damping(measure(crop) - self._basis.mean)
+        jets = signature[:JETS].reshape(POINTS, -1)
+        weights = np.interp(np.linalg.norm(jets, axis=1), FACELIKE, (1, 0.01)).astype(np.float32)
+        jets *= weights[:, None]
+        signature[JETS:] *= weights.mean() ** 4  # the template is whitened whole, so a cover spoils all of it
+        return unit(signature) * weights.mean()
 
     def adapt(self, people: Sequence[Array]) -> FusedMatcher:
         """Damps how each person's own views differ (poses, lights), then what people share (a room, a camera)."""
@@ -66,7 +83,7 @@ class FusedMatcher:
         adapted._learned = []
         if people:
             each = max(MOST_VIEWS // len(people), 2)
-            people = [views[:: -(-len(views) // each)] for views in people]
+            people = [unit(views[:: math.ceil(len(views) / each)]) for views in people]
             within = np.vstack([views - views.mean(axis=0) for views in people])
             own = Damping.fit(within, lambda energy: (1 + energy / OWN_VARIATION) ** -0.5, MOST_DIRECTIONS)
             # A direction that is one person's alone has an energy of 1, and is left as it is.
@@ -80,12 +97,16 @@ class FusedMatcher:
         return unit(signatures)
 
     def traits(self, signatures: Array, keys: Array, qualities: Array) -> Array:
-        """The face's circumstances (pose, light, camera): where it lies along the directions that vary the most."""
+        """How poor the face is; how much is covered; and where it lies along the directions that vary the most."""
+        yaw, pitch, _, detection = qualities.T[4:8]
+        poor = np.clip(np.maximum((0.92 - detection) / 0.12, (np.hypot(yaw, pitch) - 0.7) / 0.4), 0, 1)
+        covered = np.maximum(1 - np.linalg.norm(signatures, axis=1), 0)
         directions, gains = self._basis.damping
-        return unit(keys @ directions[:CIRCUMSTANCES].T / gains[:CIRCUMSTANCES])
+        return np.column_stack([poor, covered, unit(keys @ directions[:CIRCUMSTANCES].T / gains[:CIRCUMSTANCES])])
 
     def surprise(self, scores: Array, probe: Array, stored: Array) -> Array:
-        return np.maximum(_discounted(scores, probe, stored) - ONSET, 0) / DECADE
+        onset = ONSET + POOR * np.sqrt(probe[0] * stored[:, 0])
+        return np.maximum(_discounted(scores, probe, stored) - onset, 0) / DECADE
 
     def handicap(self, people: int, views: Array) -> Array:
         # `adapt` takes back about as much as more views give a stranger, and half of what more people do. The extra
@@ -95,6 +116,9 @@ class FusedMatcher:
     def same_track(self, scores: Array, probe: Array, recent: Array) -> bool:
         return bool(_discounted(scores, probe, recent).max() >= SAME_TRACK)
 
+    def drifted(self, scores: Array, probe: Array, proof: Array) -> bool:
+        return self.contradicts(scores, probe, proof)
+
     def contradicts(self, scores: Array, probe: Array, enrolled: Array) -> bool:
         unrelated, equal = OWN_FACE
-        return bool(np.all(scores < unrelated + (equal - unrelated) * (enrolled @ probe)))
+        return bool(np.all(scores < unrelated + (equal - unrelated) * _alike(probe, enrolled)))

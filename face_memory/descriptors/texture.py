@@ -17,7 +17,8 @@ ORIENTATIONS = 8
 INNER = np.s_[26:90, 16:80]  # what the template covers: no hair, and little background
 TEMPLATE_WEIGHT = 0.06
 
-JETS = len(ROWS) * len(COLUMNS) // 2 * len(WAVELENGTHS) * ORIENTATIONS
+POINTS = len(ROWS) * len(COLUMNS) // 2  # once the halves are folded together
+JETS = POINTS * len(WAVELENGTHS) * ORIENTATIONS
 LENGTH = JETS + arena.SIDE**2 // 2
 
 _sample = gabor.JetSampler(
