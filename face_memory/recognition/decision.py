@@ -23,7 +23,7 @@ class Verdict:
     matches: Sequence[Match] = ()
     named: Match | None = None
     teaches: bool = False  # a strict match to an anchor: PMIL's large T
-    odds: tuple[float, float] = (0.0, 0.0)  # the matcher's
+    odds: tuple[float, float] = (-1.0, 1.0)  # the matcher's
 
     def confidence(self, match: Match) -> float:
         """The chance that this is the person, where half of all faces are strangers'."""
