@@ -21,7 +21,7 @@ from face_memory import models
 from face_memory.engine import choose_engine
 from face_memory.errors import FaceMemoryError
 from face_memory.media.sources import open_source
-from face_memory.msg import IdentityArray, IdentityEvent
+from face_memory.msg import Identity, IdentityArray, IdentityEvent
 from face_memory.ros import demo_scene as scene
 from face_memory.ros.client import Client
 from face_memory.ros.images import to_bgr, to_message
@@ -31,7 +31,7 @@ from face_memory.settings import Settings
 from face_memory.srv import Enroll, ListPeople
 from face_memory.vision.face import Array
 
-ALAN, BEN, STRANGER = 6, 22, 27  # ORL subjects
+ALAN, BEN, STRANGER = 34, 22, 27  # ORL subjects
 _VERBS = {IdentityEvent.ARRIVED: "arrived", IdentityEvent.LEFT: "left", IdentityEvent.IDENTIFIED: "is who that is"}
 
 
@@ -48,11 +48,12 @@ class Demo:
 
     def _on_event(self, event: IdentityEvent) -> None:
         self.events.append(event)
-        sure = f" ({event.identity.confidence:.1%} sure)" if event.identity.name else ""
+        sure = f" ({event.identity.confidence:.1%} sure)" if event.identity.name and event.kind != event.LEFT else ""
         print(f"  {event.identity.name or 'A stranger'} {_VERBS[event.kind]}{sure}", flush=True)
 
     def _on_picture(self, picture: Image) -> None:
-        faces = (sum(1 for each in self.latest.identities if each.name), len(self.latest.identities))
+        states = [each.state for each in self.latest.identities]
+        faces = (states.count(Identity.KNOWN), states.count(Identity.UNKNOWN))
         if faces >= self._most_faces:
             self._most_faces, self.picture = faces, picture
 
@@ -93,7 +94,7 @@ class Demo:
             ("Alan walks past, turning his head:", [ALAN], range(2, 11)),
             ("Someone who was never enrolled walks past:", [STRANGER], range(1, 6)),
             ("Ben walks past:", [BEN], range(2, 11)),
-            ("All three come together:", [ALAN, STRANGER, BEN], range(3, 7)),
+            ("All three come together:", [ALAN, STRANGER, BEN], range(1, 5)),
         ):
             print(title, flush=True)
             show(scene.visit(subjects, numbers))

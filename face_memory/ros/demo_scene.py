@@ -34,13 +34,34 @@ def room(*heads: tuple[Array, int]) -> Array:
     return frame
 
 
+@cache
+def _flow(subject: int, start: int, end: int) -> Array:
+    first, second = (np.ascontiguousarray(photo(subject, number)[..., 0]) for number in (start, end))
+    flow = np.zeros((*first.shape, 2), np.float32)
+    return cv2.calcOpticalFlowFarneback(first, second, flow, 0.5, 4, 35, 5, 7, 1.5, 0)
+
+
+def _between(subject: int, start: int, end: int, share: float) -> Array:
+    """A morph, so that the head moves from one photo to the next as it would in a video."""
+
+    def moved(number: int, back: Array) -> Array:
+        grid = np.indices(back.shape[:2], np.float32)
+        x, y = grid[1] + back[..., 0], grid[0] + back[..., 1]
+        return cv2.remap(photo(subject, number), x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+
+    leaving, coming = (
+        moved(start, share * _flow(subject, end, start)),
+        moved(end, (1 - share) * _flow(subject, start, end)),
+    )
+    return cv2.addWeighted(leaving, 1 - share, coming, share, 0)
+
+
 def visit(subjects: Sequence[int], numbers: Sequence[int], frames_each: int = 12) -> Iterator[Array]:
     """People side by side drift across the view, while each of their photos turns into the next."""
     total = frames_each * len(numbers)
     for index in range(total):
         at, step = divmod(index, frames_each)
         now, then = numbers[at], numbers[min(at + 1, len(numbers) - 1)]
-        blend = max(0.0, 1 - (frames_each - step) / 4)
-        heads = [cv2.addWeighted(photo(each, now), 1 - blend, photo(each, then), blend, 0) for each in subjects]
+        heads = [_between(each, now, then, step / frames_each) for each in subjects]
         places = [WIDTH * (k + 1) // (len(heads) + 1) + 60 * index // total - 30 for k in range(len(heads))]
         yield room(*zip(heads, places, strict=True))
