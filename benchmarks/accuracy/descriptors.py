@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.accuracy import swaps
 from face_memory.api import FaceMemory
 from face_memory.descriptors import arena, gabor, texture
-from face_memory.descriptors.fused import Basis, FusedMatcher
+from face_memory.descriptors.fused import FusedMatcher
 from face_memory.descriptors.look import Appearance
 from face_memory.descriptors.whitening import unit
 from face_memory.evaluation.plain import PLAIN
@@ -21,15 +21,16 @@ from face_memory.vision.finder import find_in_photo
 
 
 class OnePart(FusedMatcher):
-    """The classic matcher, with either its jets or its template held at the mean face's."""
+    """The classic matcher, with only its signature's jets or only its template."""
 
     def __init__(self, jets):
         super().__init__()
-        self.basis, self.kept = Basis.load(), (np.arange(texture.LENGTH) < texture.JETS) == jets
+        self.kept = (np.arange(texture.LENGTH) < texture.JETS) == jets
         self.version += "-jets" if jets else "-template"
 
     def describe(self, crop):
-        return unit(self.basis.damping((texture.measure(crop) - self.basis.mean) * self.kept))
+        signature = super().describe(crop)
+        return unit(signature * self.kept) * np.linalg.norm(signature)
 
 
 def compared(plan, rig):

@@ -10,6 +10,8 @@ from face_memory.evaluation.rig import fingerprint
 from face_memory.vision.finder import find_in_photo
 
 CUT = 12  # the frame of a walk at which the other person takes over
+MANNERS = ("cut", "in place", "dissolve")
+DISSOLVE = 10  # frames
 SECOND_FACE = 405  # the frame of `crossing` before which there is only one person
 
 
@@ -55,20 +57,28 @@ def _frames_named(results):
     return sum(any(face.name for face in faces) for faces in results)
 
 
-def swap(rig, data, in_place=False, stranger_first=False):
-    """faces96: a stranger replaces a known person between two frames, or the reverse."""
+def _dissolve(a, b):
+    return [cv2.addWeighted(a, 1 - share, b, share, 0) for share in (np.arange(DISSOLVE) + 0.5) / DISSOLVE]
+
+
+def swap(rig, data, manner="cut", stranger_first=False):
+    """faces96: a stranger replaces a known person, or the reverse. A blended frame is theirs who has most of it."""
     tally = Swaps()
-    for known, cases in pairs(data, rig.engine.detector, in_place, stranger_first):
+    for known, cases in pairs(data, rig.engine.detector, manner != "cut", stranger_first):
         with rig.open() as session:
             for name, images in known.items():
                 session.enroll(name, images)
             shown = {}
             for name, other, own, theirs in cases:
                 alone = _frames_named(session.watch(theirs, learn=False))
-                results = session.watch(theirs + own if stranger_first else own + theirs)
-                split = len(theirs if stranger_first else own)
-                first, second = results[:split], results[split:]
-                own_results, their_results = (second, first) if stranger_first else (first, second)
+                first, second = (theirs, own) if stranger_first else (own, theirs)
+                between = _dissolve(first[-1], second[0]) if manner == "dissolve" else []
+                results = session.watch(first + between + second)
+                order = slice(None, None, -1 if stranger_first else 1)
+                own_results, their_results = (
+                    results[order][: len(own) + len(between) // 2],
+                    results[order][-len(theirs) :],
+                )
                 shown[name] = {fingerprint(face.face.crop) for faces in own_results for face in faces}
                 tally.swaps += 1
                 tally.named_anyway += bool(alone)

@@ -71,9 +71,9 @@ class Tables:
         lines = [[f"`{name}`", *map(percent, row.values()), PUBLISHED.get(name, "")] for name, row in shown.items()]
         return table(["Method", "1 image", "3 images", "5 images", "In the paper"], lines)
 
-    def _stills(self, title, plans, engines=("neural", "classic")):
-        for engine in (each for each in self.rigs if each in engines):
-            outcomes = [plan.run(self.rigs[engine]) for plan in plans]
+    def _stills(self, title, plans):
+        for engine, rig in self.rigs.items():
+            outcomes = [plan.run(rig) for plan in plans]
             trials = rows.pooled(each.before[SYSTEM] for each in outcomes)
             self._explain(title, engine, trials, {name for each in outcomes for name in each.refused})
             yield [title, engine, percent(trials.detected), *rates(trials)]
@@ -94,8 +94,9 @@ class Tables:
     def poor(self):
         lines = []
         for damage in DAMAGE:
-            lines += self._stills(damage, [rows.lfw(self.data, damage)], ["neural"])
-            lines += self._stills(f"{damage}, when enrolled too", [rows.lfw(self.data, damage, damage)], ["neural"])
+            lines += self._stills(damage, [rows.lfw(self.data, damage)])
+            if damage not in ("dark", "tiny"):  # enrollment refuses those
+                lines += self._stills(f"{damage}, when enrolled too", [rows.lfw(self.data, damage, damage)])
         return table(["Faces", "System", "Detected", *RATES], lines)
 
     def _learning(self, title, file=None):
@@ -141,9 +142,9 @@ class Tables:
         lines = []
         for engine, rig in self.rigs.items():
             for first in (False, True):
-                for in_place in (False, True):
-                    case = ("stranger, then known" if first else "known, then stranger") + ", in place" * in_place
-                    tally = swaps.swap(rig, self.data, in_place, first)
+                for manner in swaps.MANNERS:
+                    case = ("stranger, then known" if first else "known, then stranger") + f": {manner}"
+                    tally = swaps.swap(rig, self.data, manner, first)
                     self.note(f"{case}, {engine}: named by the swap: {tally.named_by_swap}")
                     counts = tally.swaps, tally.taught, tally.learned, tally.wrong_views, len(tally.named_by_swap)
                     lines.append([engine, case, *counts, tally.named_anyway])

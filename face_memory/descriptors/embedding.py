@@ -16,6 +16,7 @@ from face_memory.vision.align import SIDE, align
 from face_memory.vision.face import Array, Crop
 
 SAME_TRACK = 0.55  # the least cosine to a track's recent looks
+SAME_VISIT = 0.58  # and of a good face to the look that earned its track a name
 OWN_FACE = 0.32  # the least cosine of a good face to its owner's enrolled views
 
 LENGTH = 128
@@ -121,7 +122,7 @@ class EmbeddingMatcher:
 
     def drifted(self, scores: Array, probe: Array, proof: Array) -> bool:
         turn, faintness = (max(probe[trait], proof[0, trait]) for trait in (TURN, FAINTNESS))
-        return bool(scores[0] < SAME_TRACK * (1 - turn) * (1 - faintness**2 / 2))
+        return bool(scores[0] < SAME_VISIT * (1 - turn) * (1 - faintness**2 / 2) * (1 - turn * faintness))
 
     def contradicts(self, scores: Array, probe: Array, enrolled: Array) -> bool:
         poor = max(float(_poorness(probe)), _poorness(enrolled).min())
