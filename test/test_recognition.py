@@ -85,7 +85,7 @@ def test_a_long_stay_is_learned_along_the_way_in_bounded_memory(ada, data):
     with ada.stream() as stream:
         play(stream, [frames[i] for i in rng.integers(0, 20, 150)], rate=150 / 3600)
         (track,) = stream.camera.stretches.values()
-        assert len(track.untaught) <= len(track.looks) <= stretch.MAX_LOOKS
+        assert max(len(track.untaught), len(track.looks)) <= stretch.MAX_LOOKS
         ada.stream().close()  # waits for the commits
         assert 3 < views(ada) <= pmil.MAX_CLUSTERS * pmil.CLUSTER_VIEWS
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from face_memory.descriptors.look import Look
 from face_memory.errors import Code, FaceMemoryError
@@ -142,7 +142,7 @@ class Recognizer:
             if matcher.surprise(*look.against(matcher, denied.looks)).max() >= verdict.named.surprise:
                 if denied in self.ended:  # it holds for as long as they stay
                     self._keep(denied)
-                return Verdict(verdict.matches)
+                return replace(verdict, named=None, teaches=False)
         return verdict
 
     def _rejudge(self, stretch: Stretch) -> None:

@@ -144,7 +144,8 @@ class Stretch:
             pair = divmod(int(np.triu(flat @ flat.T, 1).argmax()), len(self.looks))
             drop = min(pair, key=lambda i: self.looks[i].quality.score)
             dropped, self._jets = self.looks.pop(drop), np.delete(self._jets, drop, axis=0)
-            self.untaught = [each for each in self.untaught if each is not dropped]
+            if len(self.untaught) > MAX_LOOKS:
+                self.untaught = [each for each in self.untaught if each is not dropped][-MAX_LOOKS:]
 
     def decide(self, look: Look, verdict: Verdict) -> None:
         """A name, once earned, stays for as long as the stretch is unbroken."""
