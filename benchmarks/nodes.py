@@ -168,9 +168,10 @@ class Bench:
             timed("`rename`", "rename", name="Two", new_name="Three")
             timed("`merge`", "merge", source="Three", target="One")
             timed("`forget`", "forget", name="One")
-            live = threading.Thread(target=self.load, args=([], self.send_frame, 4))
+            wait_for(lambda: not self.call("identify").identities, "the last face to go")
+            live = threading.Thread(target=self.load, args=([], self.send_frame, 2.5))
             live.start()
-            time.sleep(1)
+            time.sleep(1)  # as long as `load` waits before its first frame
             timed("`enroll`, from the view, as a face appears", "enroll", name="signer_a")
             timed("`identify`, the view", "identify")
             track = self.call("list_visits").visits[0].identity.track_id

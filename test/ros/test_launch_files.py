@@ -151,6 +151,7 @@ def test_ros2_launch_respawns_a_node_that_dies_and_the_ros2_commands_work(robot,
     with camera.playing(portrait(ALAN)):
         enrolled = ros2("service", "call", f"{prefix}/enroll", "face_memory/srv/Enroll", "{name: Alan}")
         assert "success=True" in enrolled
+        assert "name='Alan'" in ros2("service", "call", f"{prefix}/identify", "face_memory/srv/Identify")
         assert "name: Alan" in ros2(
             "topic", "echo", "--no-daemon", "--once", f"{prefix}/identities", "face_memory/msg/IdentityArray"
         )
