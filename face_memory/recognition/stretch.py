@@ -101,7 +101,8 @@ class Stretch:
         self._frames_unchecked += 1
         if moved or self.doubts or before is None or not self.looks or now - self._checked >= RECHECK_SECONDS:
             return True
-        if appearance is not before and _jumps(before, appearance):
+        # A stranger has no name to lose, so their jump can wait to be checked as a new view.
+        if self.state != State.UNKNOWN and appearance is not before and _jumps(before, appearance):
             return True
         if self.state == State.PENDING and self.tries < FIRST_LOOKS:
             return True
