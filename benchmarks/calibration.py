@@ -166,7 +166,10 @@ class Evidence:
 
 
 def fit_odds(rig, data):
-    """Logistic regression of a first candidate's being right on its evidence, with strangers and known at even odds."""
+    """Logistic regression of a first candidate's being right on its evidence, with strangers and known at even odds.
+
+    The slope is held at 1, since strangers thin out tenfold a unit. So few people would fit one too steep for others.
+    """
     matcher = rig.engine.matcher
     plans = rows.lfw(data), rows.pointing(data, "wide"), rows.yale(data), rows.same_camera(data)
     outcomes = [plan.run(rig) for plan in plans]
@@ -174,10 +177,10 @@ def fit_odds(rig, data):
     confidence, right, weights = weighted(trials)
     evidence = (logit(confidence.clip(1e-9, 1 - 1e-9)) / np.log(10) - matcher.odds[0]) / matcher.odds[1]
 
-    def loss(odds):
-        return weights @ np.logaddexp(0, np.where(right, -1, 1) * (odds[0] + odds[1] * evidence) * np.log(10))
+    def loss(offset):
+        return weights @ np.logaddexp(0, np.where(right, -1, 1) * (offset + evidence) * np.log(10))
 
-    return tuple(minimize(loss, matcher.odds).x.round(2).tolist())
+    return round(float(minimize(loss, 0).x[0]), 2), 1.0
 
 
 def main():

@@ -119,7 +119,7 @@ class Tables:
         return self._learning("Pointing'04", "pointing.png")
 
     def pointing30(self):
-        return self._learning("Pointing'04 to 30 degrees", "pointing30.png")
+        return self._learning("Pointing'04 to 30 degrees")
 
     def yale(self):
         return self._learning("Yale B", "yale.png")
