@@ -32,7 +32,7 @@ from face_memory.srv import Enroll, ListPeople
 from face_memory.vision.face import Array
 
 ALAN, BEN, STRANGER = 34, 22, 27  # ORL subjects
-_VERBS = {IdentityEvent.ARRIVED: "arrived", IdentityEvent.LEFT: "left", IdentityEvent.IDENTIFIED: "is who that is"}
+_VERBS = {IdentityEvent.ARRIVED: "arrived", IdentityEvent.LEFT: "left", IdentityEvent.IDENTIFIED: "is in view"}
 
 
 class Demo:
