@@ -89,7 +89,7 @@ def empty():
 
 
 def crossing():
-    """A stranger who spins round and is covered by another, enlarged to 640x480. Nothing was tuned on it for speed."""
+    """A stranger who spins round and is covered by another, enlarged to 640x480. The worst case: never still."""
     return [Take([cv2.resize(cv2.imread(str(path)), (640, 480)) for path in sorted(DATA.glob("crossing/img/*"))], {})]
 
 

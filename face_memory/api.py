@@ -7,7 +7,6 @@ import time
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -69,9 +68,8 @@ class FaceMemory(Admin):
         self.memory.mirror.on_gone = self._corrections.drop
 
     def warm_up(self) -> None:
-        """Do now what the first face would otherwise wait for: compiling the matcher, and loading k-means."""
+        """Compile the matcher now, which the first face would otherwise wait for."""
         self.engine.matcher.describe(Crop(np.zeros((SIDE, SIDE, 3), np.uint8), CANONICAL))
-        import_module("scipy.cluster.vq")
 
     def identify(self, image: Array) -> list[Identity]:
         """The faces in a BGR photo, largest first. Never learns."""

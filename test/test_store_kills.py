@@ -65,8 +65,6 @@ def test_a_kill_loses_no_acknowledged_change_and_leaves_none_half_done(tmp_path,
 
 if __name__ == "__main__":
     with open_classic(sys.argv[1]) as victim:
-        import scipy.cluster.vq  # noqa: F401  Otherwise most kills would land in this import.
-
         print("ready", flush=True)
         for number in itertools.count(int(sys.argv[2])):
             change(victim, number)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+import cv2
 import numpy as np
 
 from face_memory.descriptors import gabor
@@ -91,15 +92,16 @@ def _new_clusters(views: Sequence[View]) -> list[Cluster]:
     """k-means, seeded with as few views as leave every other within MATCH of one."""
     if not views:
         return []
-    from scipy.cluster.vq import kmeans2  # slow to import, and only learning needs it
-
     alike = _among(views, views)
     seeds = [int(alike.sum(axis=1).argmax())]
     while len(seeds) < MAX_CLUSTERS and (nearest := alike[seeds].max(axis=0)).min() < MATCH:
         seeds.append(int(nearest.argmin()))
-    points = np.array([view.jets.ravel() for view in views])
-    labels = kmeans2(points, points[seeds], iter=3, minit="matrix")[1]
-    return [settle(Cluster([views[i] for i in np.flatnonzero(labels == label)])) for label in np.unique(labels)]
+    labels = alike[seeds].argmax(axis=0).astype(np.int32)[:, None]
+    if 1 < len(seeds) < len(views):
+        points = np.array([view.jets.ravel() for view in views], np.float32)
+        stop = cv2.TERM_CRITERIA_MAX_ITER, 4, 0.0
+        labels = np.asarray(cv2.kmeans(points, len(seeds), labels, stop, 1, cv2.KMEANS_USE_INITIAL_LABELS)[1], np.int32)
+    return [settle(Cluster([views[i] for i in np.flatnonzero(labels == k).tolist()])) for k in np.unique(labels)]
 
 
 def fit_limit(record: Record) -> None:

@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from face_memory.descriptors.look import Look
+from face_memory.errors import Code, FaceMemoryError
 from face_memory.vision.face import Array, Crop, Point3, Quality
 
 STRANGERS = "strangers"  # the id of the distractor set, which is stored like a person but never listed or named
@@ -73,7 +74,10 @@ class View:
 
 
 def decode_crop(jpeg: bytes, landmarks: Array) -> Crop:
-    return Crop(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR), landmarks)
+    pixels = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR)
+    if pixels is None:
+        raise FaceMemoryError(Code.STORE_FAILED, "a stored face is not a JPEG")
+    return Crop(pixels, landmarks)
 
 
 @dataclass(eq=False)

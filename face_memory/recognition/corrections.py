@@ -42,7 +42,7 @@ class Corrections:
             old, same_face = stretch.person_id, self._same_face(stretch)
             namesakes = [each for each in recognizer.stretches() if old and each.person_id == old]
             for each in same_face:
-                each.pin(person and person.id)
+                each.pin(person.id if person else None)
             if stretch.person_id != old:
                 for each in namesakes:
                     if each not in same_face:  # perhaps the name's real owner

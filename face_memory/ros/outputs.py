@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from importlib import import_module
 from typing import Any
 
+import cv2
 import numpy as np
 from builtin_interfaces.msg import Duration
 from geometry_msgs.msg import Point, Pose, Quaternion, TransformStamped
-from scipy.spatial.transform import Rotation
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
@@ -45,9 +46,12 @@ def head_pose(face: Face) -> Pose:
     toward_camera = -np.array(face.bearing)
     left = np.cross(toward_camera, (0.0, 1.0, 0.0))
     left /= np.linalg.norm(left)
-    facing = Rotation.from_matrix(np.column_stack([toward_camera, left, np.cross(toward_camera, left)]))
-    turn = Rotation.from_euler("ZYX", [face.quality.yaw, -face.quality.pitch, -face.quality.roll])
-    x, y, z, w = (facing * turn).as_quat().tolist()
+    rotation = np.column_stack([toward_camera, left, np.cross(toward_camera, left)])
+    for turn in ((0, 0, face.quality.yaw), (0, -face.quality.pitch, 0), (-face.quality.roll, 0, 0)):
+        rotation = rotation @ cv2.Rodrigues(np.array(turn, float))[0]
+    axis = cv2.Rodrigues(rotation)[0].ravel()
+    angle = float(np.linalg.norm(axis))
+    (x, y, z), w = (axis * np.sinc(angle / 2 / np.pi) / 2).tolist(), math.cos(angle / 2)
     return Pose(position=xyz(Point, face.position), orientation=Quaternion(x=x, y=y, z=z, w=w))
 
 

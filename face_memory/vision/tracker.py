@@ -37,9 +37,6 @@ def _move(a: Box, b: Box) -> float:
 
 class Tracker:
     def __init__(self) -> None:
-        from scipy.optimize import linear_sum_assignment  # slow to import, and photos need no tracker
-
-        self._assign = linear_sum_assignment
         self.tracks: list[Track] = []
         prefix = secrets.token_hex(4)  # keeps ids apart across cameras and restarts
         self._ids = (f"t{prefix}n{number}" for number in itertools.count(1))
@@ -67,15 +64,19 @@ class Tracker:
         return tracked
 
     def _match(self, detections: list[Detection]) -> dict[int, tuple[Track, float]]:
-        if not (self.tracks and detections):
-            return {}
-        moves = [[_move(box, each.box) for each in detections] for box in (track.expected for track in self.tracks)]
-        costs = [  # a track that is in view has the first claim
-            [min(move, REACH) + 0.2 * (track.missed > 0 and move < REACH - 0.2) for move in row]
-            for track, row in zip(self.tracks, moves, strict=True)
-        ]
-        pairs = zip(*self._assign(costs), strict=True)
-        return {d: (self.tracks[t], moves[t][d]) for t, d in pairs if moves[t][d] < REACH}
+        """Nearest pairs first. That differs from the best assignment only in a crowd, which is doubted anyway."""
+        pairs = []
+        for track in self.tracks:
+            expected, handicap = track.expected, 0.2 * (track.missed > 0)  # a track in view has the first claim
+            moves = (_move(expected, each.box) for each in detections)
+            pairs += [(move + handicap, move, track, index) for index, move in enumerate(moves) if move < REACH]
+        owners: dict[int, tuple[Track, float]] = {}
+        taken = set()
+        for _, move, track, index in sorted(pairs, key=lambda pair: pair[0]):
+            if index not in owners and track.id not in taken:
+                owners[index] = track, move
+                taken.add(track.id)
+        return owners
 
 
 def expired(seconds: float, frames: int) -> bool:
