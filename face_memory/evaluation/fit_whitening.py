@@ -75,7 +75,9 @@ def fit_whitening(samples: Sequence[Sample], landmarks: LandmarkModel, count: in
     people = defaultdict(list)
     for i in tqdm(rng.choice(len(samples), count, p=odds / odds.sum()), "Fitting the whitening", disable=None):
         people[samples[i].person].append(measure(crops[i] if rng.random() < 0.15 else _varied(crops[i], rng)))
-    measured = np.vstack(list(people.values()))
+    # Damping what sets people apart damps those very people, and the more so the fewer they are: only ORL has enough.
+    orl = {each.person for each in samples if each.source == "orl"}
+    measured = np.vstack([views for person, views in people.items() if person in orl or not orl])
     mean = measured.mean(axis=0)
     # Variation within a person counts twice, and between people once: what many faces share says little.
     rows = np.vstack([measured - mean, *(views - np.mean(views, axis=0) for views in people.values())])
