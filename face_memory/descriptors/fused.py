@@ -61,7 +61,7 @@ class FusedMatcher:
     stranger_rate = 0.01
     pull = 0.5
     teacher_margin = 1.5
-    odds = (-0.4, 1.3)
+    odds = (-0.17, 1.0)
 
     def __init__(self, basis: Basis | None = None) -> None:
         self._basis = basis or Basis.load()
