@@ -76,7 +76,7 @@ class View:
 def decode_crop(jpeg: bytes, landmarks: Array) -> Crop:
     pixels = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR)
     if pixels is None:
-        raise FaceMemoryError(Code.STORE_FAILED, "a stored face is not a JPEG")
+        raise FaceMemoryError(Code.BAD_IMAGE, "the picture of a view is damaged; nothing was changed")
     return Crop(pixels, landmarks)
 
 

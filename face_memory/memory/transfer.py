@@ -131,8 +131,6 @@ class Importer:
         def described(view: StoredView) -> View:
             jpeg = entry.crops[view.id]
             crop = decode_crop(jpeg, view.landmarks)
-            if crop.pixels is None:
-                raise FaceMemoryError(Code.BAD_IMAGE, f"the picture of {view.id} is damaged; nothing was imported")
             look = self._memory.describe_stored(crop, view.quality, view.engine)
             return View(**vars(view), jets=look.jets, signature=look.signature, jpeg=jpeg)
 
