@@ -48,7 +48,8 @@ class Demo:
 
     def _on_event(self, event: IdentityEvent) -> None:
         self.events.append(event)
-        sure = f" ({event.identity.confidence:.1%} sure)" if event.identity.name and event.kind != event.LEFT else ""
+        confidence = min(event.identity.confidence, 0.999)  # rounding must not claim certainty
+        sure = f" ({confidence:.1%} sure)" if event.identity.name and event.kind != event.LEFT else ""
         print(f"  {event.identity.name or 'A stranger'} {_VERBS[event.kind]}{sure}", flush=True)
 
     def _on_picture(self, picture: Image) -> None:
@@ -86,7 +87,7 @@ class Demo:
             return not self.latest.identities and kinds.count(IdentityEvent.LEFT) == kinds.count(IdentityEvent.ARRIVED)
 
         wait_for(lambda: all_left() and self.latest.frame, "the first answer")
-        print("Two people are enrolled, from two photos each:")
+        print("Two faces from the ORL database are enrolled under made-up names, from two photos each:")
         for name, subject in (("Alan", ALAN), ("Ben", BEN)):
             self.enroll(name, images=[to_message(scene.room((scene.photo(subject, k), 320))) for k in (1, 2)])
         enrolled = self.views()

@@ -79,6 +79,11 @@ class WorkerNode(LifecycleNode):
             self._is_open = False
             self.close()
 
+    def destroy_node(self) -> None:
+        """rclpy leaves the state machine, which would keep this node in the graph until its DDS lease runs out."""
+        super().destroy_node()
+        self._state_machine.destroy_when_not_in_use()
+
     def on_configure(self, _: Any) -> TransitionCallbackReturn:
         self._is_open = True
         result = self._attempt(self.open)

@@ -81,7 +81,7 @@ class FaceRecognizer(WorkerNode):
         self.announce()
         health = self.memory.health()
         self.get_logger().info(
-            f"Recognizing {health.people} people from {self.settings.database_path} with the {health.engine} engine"
+            f"People enrolled: {health.people}, in {self.settings.database_path}. Using the {health.engine} engine"
         )
 
     def end(self) -> None:

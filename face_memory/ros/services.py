@@ -125,7 +125,7 @@ class Services:
         else:
             found = [(each, image.header.frame_id) for each in self._node.memory.identify(to_bgr(image))]
         reply.identities = [identity_message(each, frame_id, candidates=True) for each, frame_id in found]
-        return f"{len(found)} faces, {sum(1 for each in reply.identities if each.name)} known"
+        return f"faces: {len(found)}, known: {sum(1 for each in reply.identities if each.name)}"
 
     def correct(self, request: Any, reply: Any) -> str:
         person = self._node.memory.correct(request.track_id, request.name or None)
@@ -135,11 +135,11 @@ class Services:
 
     def list_people(self, _: Any, reply: Any) -> str:
         reply.people = [person_message(each) for each in self._node.memory.people()]
-        return f"{len(reply.people)} people"
+        return f"people: {len(reply.people)}"
 
     def list_visits(self, _: Any, reply: Any) -> str:
         reply.visits = [visit_message(each, self._node.frame_id(each.identity)) for each in self._node.memory.visits()]
-        return f"{len(reply.visits)} visits"
+        return f"visits: {len(reply.visits)}"
 
     def rename(self, request: Any, reply: Any) -> str:
         reply.person = person_message(self._node.memory.rename(request.name, request.new_name))

@@ -61,6 +61,17 @@ def test_a_signal_mid_frame_and_mid_service_exits_cleanly(robot, how):
     wait_for(lambda: robot.story() == [("arrived", ""), ("left", "")], "LEFT")
 
 
+def test_a_stopped_node_leaves_the_graph_at_once(robot):
+    def running():
+        return {name for name, space in robot.node.get_node_names_and_namespaces() if space == robot.namespace}
+
+    robot.start()
+    wait_for(lambda: running() >= set(NODES), "the nodes")
+    for child in (robot.recognizer, robot.detector):
+        child.stop(signal.SIGINT)
+    wait_for(lambda: not running() & set(NODES), "the nodes to leave", 5)  # a dead node's lease lasts 20 s
+
+
 @pytest.mark.parametrize("node", ["detector", "recognizer"])
 def test_one_node_restarts_without_a_name_landing_on_the_wrong_track(robot, node):
     camera = robot.start()
@@ -147,7 +158,7 @@ def test_a_hub_that_never_answers_leaves_the_classic_engine_and_a_neural_databas
     with socket.create_server(("127.0.0.1", 0)) as hub:
         offline = {"HF_ENDPOINT": f"http://127.0.0.1:{hub.getsockname()[1]}", "no_proxy": "127.0.0.1"}
         robot.start_recognizer("auto", env=os.environ | offline, model_dir=str(tmp_path))
-        robot.recognizer.says("Recognizing 1 people", timeout=20)
+        robot.recognizer.says("People enrolled: 1", timeout=20)
     assert robot.recognizer.log.count("face-memory models") == 1
     status, values = robot.diagnosis("face_recognizer")
     assert (status.level, values["engine"], values["learning"]) == (DiagnosticStatus.ERROR, "classic", "False")
