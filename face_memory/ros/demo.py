@@ -31,7 +31,7 @@ from face_memory.settings import Settings
 from face_memory.srv import Enroll, ListPeople
 from face_memory.vision.face import Array
 
-ALAN, BEN, STRANGER = 34, 22, 27  # ORL subjects
+ALAN, BEN, STRANGER = 14, 15, 38  # ORL subjects, chosen because the classic engine too follows them as they turn
 _VERBS = {IdentityEvent.ARRIVED: "arrived", IdentityEvent.LEFT: "left", IdentityEvent.IDENTIFIED: "is in view"}
 
 
@@ -69,7 +69,7 @@ class Demo:
     def report_learning(self, before: dict[str, int]) -> int:
         after = self.views()
         for name, views in after.items():
-            print(f"  {name}: {before[name]} views when enrolled, {views} now")
+            print(f"  {name}: from {before[name]} to {views} views")
         return sum(after.values()) - sum(before.values())
 
     def made_up_visitors(self) -> None:
