@@ -5,9 +5,10 @@ import sys
 import cv2
 import numpy as np
 import rclpy
-from benchmarks.peers import Plain
 from face_memory.msg import Box, Identity, IdentityArray
 from sensor_msgs.msg import Image
+
+from benchmarks.peers import Plain
 
 
 def main() -> None:
