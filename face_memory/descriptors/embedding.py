@@ -18,6 +18,7 @@ from face_memory.vision.face import Array, Crop
 SAME_TRACK = 0.55  # the least cosine to a track's recent looks
 SAME_VISIT = 0.58  # and of a good face to the look that earned its track a name
 OWN_FACE = 0.32  # the least cosine of a good face to its owner's enrolled views
+LARGE_MEMORY = 100  # people
 
 LENGTH = 128
 LEAST_SPREAD = LENGTH**-0.5  # that of random directions
@@ -115,7 +116,8 @@ class EmbeddingMatcher:
         return self.calibration.surprise(scores, probe, stored, self.cohort)
 
     def handicap(self, people: int, views: Array) -> Array:
-        return self.calibration.handicap(people, views)
+        # Relatives are rare, but far likelier than the normal tail says. They matter once a memory is large.
+        return self.calibration.handicap(people, views) + math.log10(max(people / LARGE_MEMORY, 1))
 
     def same_track(self, scores: Array, probe: Array, recent: Array) -> bool:
         return bool(scores.max() >= SAME_TRACK)
