@@ -34,6 +34,7 @@ def test_correcting_twice_keeps_the_id_and_a_typo_leaves_nobody_behind(memory, d
         memory.correct(track_id, "Bae")
         bea = memory.correct(track_id, "Bea")
         assert memory.correct(track_id, "Bea").id == bea.id
+        assert [each.name for each in stream.process(photo(data, 42, 3), 20 / 30)[0].candidates] == ["Bea"]
     assert [person.name for person in memory.people()] == ["Bea"]
 
 

@@ -74,7 +74,7 @@ class Recognizer:
             for stretch in camera.stretches.values():
                 stretch.missed += 1
             stretches = [self._follow(camera, face, faces) for face in faces]
-            losers = outclaimed([(each.person_id, each.evidence) if each.person_id else None for each in stretches])
+            losers = outclaimed([(each.person_id, each.proven) if each.person_id else None for each in stretches])
             for loser in (stretches[i] for i in losers if not stretches[i].outclaimed):
                 loser.outclaimed = True  # for good: it has been seen beside that person
                 self._teacher.retract(loser)
@@ -146,10 +146,10 @@ class Recognizer:
         return verdict
 
     def _rejudge(self, stretch: Stretch) -> None:
-        """After a change to the memory, the looks that a nameless stretch already has may match."""
+        """After a change to the memory, the candidates differ, and the looks of a nameless stretch may match."""
         if stretch.revision != self._judge.mirror.revision:
             stretch.revision = self._judge.mirror.revision
-            for look in () if stretch.person_id else stretch.recent:
+            for look in list(stretch.recent)[-1 if stretch.person_id else 0 :]:
                 stretch.decide(look, self._weigh(look, stretch.tries))
 
     def identity(self, stretch: Stretch) -> Identity:

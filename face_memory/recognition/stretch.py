@@ -24,6 +24,7 @@ NOVEL_FRAMES = 3  # a view that the stretch has not shown yet is checked within 
 RECHECK_SECONDS = 2.0  # and any view this often
 FIRST_LOOKS = 3  # a face without a name is looked at in each of its first frames
 PENDING_SECONDS, POOR_PENDING_SECONDS = 0.4, 1.0
+REPEAT = 0.975  # after a first lesson, a look this like an earlier one would only wear the disk
 MAX_LOOKS, KEPT_LOOKS = 40, 8  # while it lasts, and after
 
 
@@ -48,7 +49,6 @@ class Stretch:
     earlier_visits: list[str] = field(default_factory=list)
 
     person_id: str | None = None
-    evidence: float = 0.0  # the best so far for that person
     confidence: float = 0.0
     verdict: Verdict = field(default_factory=Verdict)  # on the latest look
     unknown: bool = False
@@ -60,7 +60,7 @@ class Stretch:
     looks: list[Look] = field(default_factory=list)  # varied, and bounded
     recent: deque[Look] = field(default_factory=lambda: deque(maxlen=FIRST_LOOKS))
     proof: Look | None = None  # the look that is most surely the named person
-    proven: float = -math.inf  # its evidence
+    proven: float = -math.inf  # its evidence against the anchors, which what the stretch has taught cannot inflate
     untaught: list[Look] = field(default_factory=list)
     taught: float | None = None  # when
     doubts: int = 0  # checks failed in a row
@@ -109,7 +109,11 @@ class Stretch:
         if self._frames_unchecked < NOVEL_FRAMES:
             return False
         eager = self.wanted or (self.state == State.PENDING and self._frames_unchecked >= 2 * NOVEL_FRAMES)
-        return eager or bool(gabor.similarity(self._jets, appearance.jets).max() < pmil.MATCH)
+        return eager or self._likeness(appearance.jets) < pmil.MATCH
+
+    def _likeness(self, jets: np.ndarray) -> float:
+        """To the nearest of the stretch's looks."""
+        return float(gabor.similarity(self._jets, jets).max(initial=0))
 
     def continues(self, look: Look, verdict: Verdict, judge: Judge) -> bool:
         """The check: is this still the same person?"""
@@ -137,7 +141,7 @@ class Stretch:
     def _keep(self, look: Look, teachable: bool) -> None:
         """Past the limit, the poorer of the two most alike looks goes."""
         self.looks.append(look)
-        if teachable:
+        if teachable and (self.taught is None or self._likeness(look.jets) < REPEAT):
             self.untaught.append(look)
         self._jets = np.concatenate([self._jets, look.jets[None]])
         if len(self.looks) > MAX_LOOKS:
@@ -153,7 +157,7 @@ class Stretch:
         self.verdict = verdict
         match = verdict.named
         if match and not self.corrected and self.person_id in (None, match.person_id):
-            self.person_id, self.evidence = match.person_id, max(self.evidence, match.evidence)
+            self.person_id = match.person_id
             self.confidence = max(self.confidence, verdict.confidence(match))
         if match and match.person_id == self.person_id:
             self.vouched |= verdict.teaches
@@ -174,12 +178,12 @@ class Stretch:
     def pin(self, person_id: str | None) -> None:
         """An operator's word."""
         self.person_id, self.corrected, self.unknown, self.outclaimed = person_id, True, True, False
-        self.evidence, self.confidence, self.vouched = math.inf, float(bool(person_id)), bool(person_id)
+        self.confidence, self.vouched = float(bool(person_id)), bool(person_id)
         self.proof, self.proven = max(self.looks, key=lambda look: look.quality.score, default=None), math.inf
 
     def wipe(self) -> None:
         """Keep nothing of a person who has been forgotten."""
-        self.person_id, self.evidence, self.confidence = None, 0.0, 0.0
+        self.person_id, self.confidence = None, 0.0
         self.vouched, self.corrected, self.unknown = False, False, True
         self.verdict, self._appearance, self._jets = Verdict(), None, self._jets[:0].copy()
         self.looks, self.untaught, self.proof, self.proven = [], [], None, -math.inf
