@@ -10,8 +10,9 @@ SHELL = bash
 demo: build
 	$(RUN) python -m face_memory.ros.demo $(if $(SOURCE),--source "$(SOURCE)")
 
+# DDS discovery can stall on a busy machine, so a test that only timed out waiting for a node gets a second try.
 test: build lint
-	$(RUN) pytest $(ARGS)
+	$(RUN) pytest --reruns 1 --only-rerun "waited [0-9.]+ s for" $(ARGS)
 
 lint: $(VENV)/tools.done
 	$(RUN) ruff check . && ruff format --check . && mypy

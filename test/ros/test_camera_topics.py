@@ -111,7 +111,7 @@ def test_silence_is_explained(robot):
     Camera(robot, topics["quiet"])
     detectors = {name: robot.start_detector(arguments={"image": t, "camera": name}) for name, t in topics.items()}
     detectors["absent"].says(f"{topics['absent']} has no publisher")
-    assert topics["quiet"] in detectors["absent"].log
+    detectors["absent"].says(topics["quiet"])
     detectors["text"].says("has the type std_msgs/msg/String")
     detectors["quiet"].says("config/fastdds.xml")
     status, _ = robot.diagnosis("absent/face_detector")
