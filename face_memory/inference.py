@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import sys
 import threading
 from collections.abc import Callable
@@ -62,6 +63,9 @@ class Network:
         steps.input().tensor().set_element_type(ov.Type.u8).set_layout(ov.Layout("NHWC"))
         steps.input().model().set_layout(ov.Layout("NCHW"))
         request = core.compile_model(steps.build(), "CPU", {**self._config, **self._precision}).create_infer_request()
+        del model, output, steps
+        if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # glibc would keep what compiling has freed
+            trim(0)
         return request, request.get_input_tensor(), request.get_output_tensor()
 
     def __call__(self, image: Array) -> Array:
