@@ -1,5 +1,6 @@
 """Clocks and gauges that the benchmarks share."""
 
+import ctypes
 import multiprocessing
 import time
 from pathlib import Path
@@ -12,7 +13,8 @@ def apart(function, *arguments):
 
 
 def megabytes(field="VmRSS"):
-    """Of this process. VmHWM is the peak."""
+    """Of this process, without what it has freed. VmHWM is the peak."""
+    ctypes.CDLL(None).malloc_trim(0)
     lines = Path("/proc/self/status").read_text().splitlines()
     return next(int(line.split()[1]) for line in lines if line.startswith(field)) / 1024
 

@@ -66,6 +66,7 @@ def long_run(path):
             memory.enroll(name, photos)
         for i, frame in enumerate(itertools.islice(itertools.cycle(frames), LONG_RUN), 1):
             camera.process(frame, i / 30)
+            memory.events()  # as the node does; up to 1,000 would wait otherwise
             if i % (LONG_RUN // 5) == 0:
                 marks.append(megabytes())
     return [f"{mark - marks[0]:+.1f}" for mark in marks]
