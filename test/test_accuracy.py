@@ -114,6 +114,16 @@ def test_a_swap_teaches_only_the_right_face(rig, data, stranger_first):
     assert tally.named_by_swap == []
 
 
+@pytest.mark.parametrize("stranger_first", [False, True])
+@pytest.mark.parametrize(("engine", "wrong_views", "named"), [("neural", 0, 0), ("classic", 2, 4)])
+def test_a_dissolve_seldom_carries_a_name_or_a_lesson_over(request, data, engine, wrong_views, named, stranger_first):
+    rig = request.getfixturevalue(engine)
+    tally = swaps.swap(rig, Data(data, limit={"faces96": 16}), "dissolve", stranger_first)
+    assert tally.taught >= 0.6 * tally.swaps
+    assert tally.wrong_views <= wrong_views
+    assert len(tally.named_by_swap) <= named
+
+
 def test_a_face_that_passes_in_front_is_neither_named_nor_learned(rig, data):
     result = swaps.crossing(rig, Data(data))
     assert result.her_named > 40 and result.his_faces > 30 and result.learned

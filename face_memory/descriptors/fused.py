@@ -27,7 +27,8 @@ CIRCUMSTANCES = 24
 SHARED = 0.12  # strangers' cosine rises by up to this when they are seen in the same circumstances
 POOR = 0.07  # and by this when both faces are unclear or in near profile, where the landmarks are guesses
 COVERED, UNCOVERED = 0.95, 0.09  # and by this for each share of both faces that is covered, beyond what is usual
-SAME_TRACK = 0.2  # the least discounted cosine to a track's looks
+SAME_TRACK, SMOOTH_TRACK = 0.2, 0.07  # the least discounted cosine to a track's looks, after a jump and without one
+SAME_VISIT, SAME_LESSON = 0.11, 0.25  # the least cosine to a comparable proof, to keep its name and to be learned
 OWN_FACE = (-0.14, 0.21)  # the least cosine to one's own enrolled view, in unrelated and in equal circumstances
 
 
@@ -113,11 +114,12 @@ class FusedMatcher:
         # people stand for look-alikes in a room that a small memory knows nothing about yet.
         return np.full(np.shape(views), 0.55 * np.log10(people + 20))
 
-    def same_track(self, scores: Array, probe: Array, recent: Array) -> bool:
-        return bool(_discounted(scores, probe, recent).max() >= SAME_TRACK)
+    def same_track(self, scores: Array, probe: Array, recent: Array, smooth: bool = False) -> bool:
+        return bool(_discounted(scores, probe, recent).max() >= (SMOOTH_TRACK if smooth else SAME_TRACK))
 
-    def drifted(self, scores: Array, probe: Array, proof: Array) -> bool:
-        return self.contradicts(scores, probe, proof)
+    def drifted(self, scores: Array, probe: Array, proof: Array, comparable: float, strict: bool) -> bool:
+        least = (SAME_LESSON if strict else SAME_VISIT) * comparable * (1 - max(probe[0], proof[0, 0]))
+        return bool(least and scores[0] < least) or self.contradicts(scores, probe, proof)
 
     def contradicts(self, scores: Array, probe: Array, enrolled: Array) -> bool:
         unrelated, equal = OWN_FACE

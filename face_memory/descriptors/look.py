@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import cv2
@@ -12,6 +14,10 @@ from face_memory.descriptors import arena, gabor
 from face_memory.descriptors.matcher import Matcher
 from face_memory.vision.align import align
 from face_memory.vision.face import Array, Crop, Quality
+
+# Two looks are comparable up to the first of each pair, and not at all from the second.
+TURN, LIGHT, ZOOM = (0.3, 0.7), (0.5, 1.2), (0.4, 1.0)  # radians; distance of shadings; log of the sizes' ratio
+FULL_SIZE = 96  # pixels; more add no detail that a matcher sees
 
 
 class Appearance(NamedTuple):
@@ -50,6 +56,21 @@ class Look:
         self.jets = Appearance.of(crop).jets if jets is None else jets
         self.signature = matcher.describe(crop)
         self._keyed: tuple[Matcher, Keyed] | None = None
+
+    @cached_property
+    def _shading(self) -> Array:
+        """The log brightness of the face's four quarters, less their mean: where the light comes from."""
+        inner = cv2.cvtColor(align(self.crop, 48), cv2.COLOR_BGR2GRAY)[15:45, 10:38]
+        quarters = np.log(cv2.resize(inner, (2, 2), interpolation=cv2.INTER_AREA) + np.float32(4))
+        return quarters - quarters.mean()
+
+    def comparable(self, other: Look) -> float:
+        """1 if the two are seen in one pose, light and size, down to 0 where those explain any difference."""
+        a, b = self.quality, other.quality
+        turn = math.hypot(a.yaw - b.yaw, a.pitch - b.pitch)
+        light = float(np.linalg.norm(self._shading - other._shading))
+        zoom = abs(math.log(min(a.size, FULL_SIZE) / min(b.size, FULL_SIZE)))
+        return float(min(np.interp(*each, (1, 0)) for each in ((turn, TURN), (light, LIGHT), (zoom, ZOOM))))
 
     def keyed(self, matcher: Matcher) -> Keyed:
         cached = self._keyed

@@ -38,11 +38,14 @@ class Matcher(Protocol):
     def handicap(self, people: int, views: Array) -> Array:
         """log10 of the chances that a stranger gets, among `people`, at persons with so many searched views."""
 
-    def same_track(self, scores: Array, probe: Array, recent: Array) -> bool:
-        """After a jump, is this still the face of the track's recent looks? Arguments are as for `surprise`."""
+    def same_track(self, scores: Array, probe: Array, recent: Array, smooth: bool = False) -> bool:
+        """Is this still the face of the track's recent looks? `smooth`: it has not jumped since the last of them."""
 
-    def drifted(self, scores: Array, probe: Array, proof: Array) -> bool:
-        """Is this face too unlike the look that earned its track a name, for all the turning and light in between?"""
+    def drifted(self, scores: Array, probe: Array, proof: Array, comparable: float, strict: bool) -> bool:
+        """Is this face too unlike the look that earned its track a name to keep that name or, if `strict`, to teach?
+
+        `comparable` runs from 1, for one pose and light, to 0.
+        """
 
     def contradicts(self, scores: Array, probe: Array, enrolled: Array) -> bool:
         """Is this face too unlike all of a person's enrolled views to be theirs, even in a new pose or light?"""

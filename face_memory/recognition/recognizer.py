@@ -94,17 +94,18 @@ class Recognizer:
         now, appearance = camera.clock.now, stretch.appearance_of(face)
         self._rejudge(stretch)
         if stretch.advance(face, appearance, now):
-            look = Look(self._judge.mirror.index.matcher, face.crop, face.quality, appearance.jets)
+            matcher = self._judge.mirror.index.matcher
+            look = Look(matcher, face.crop, face.quality, appearance.jets)
             verdict = self._weigh(look, stretch.tries + 1)
             if not stretch.continues(look, verdict, self._judge):
                 stretch.doubts += 1
                 if stretch.doubts <= DOUBTFUL_FRAMES and not verdict.named and _obscured(face):
                     return stretch
-                self._finish(stretch)
+                self._finish(stretch, look)
                 stretch, verdict = self._begin(camera, face, cut=True), self._weigh(look, 1)
                 stretch.advance(face, appearance, now)
             around = [*frame, *(each.face for each in camera.stretches.values())]  # those just lost may still be there
-            stretch.take(look, verdict, camera.writes and self._teacher.active and teachable(face, around))
+            stretch.take(look, verdict, matcher, camera.writes and self._teacher.active and teachable(face, around))
         stretch.ripen()
         return stretch
 
@@ -116,8 +117,8 @@ class Recognizer:
         camera.stretches[face.track_id] = stretch
         return stretch
 
-    def _finish(self, stretch: Stretch) -> None:
-        self._teacher.teach(stretch, final=True)
+    def _finish(self, stretch: Stretch, ended_by: Look | None = None) -> None:
+        self._teacher.teach(stretch, final=True, ended_by=ended_by)
         stretch.end()
         self._keep(stretch)
 

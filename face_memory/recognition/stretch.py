@@ -24,6 +24,8 @@ NOVEL_FRAMES = 3  # a view that the stretch has not shown yet is checked within 
 RECHECK_SECONDS = 2.0  # and any view this often
 FIRST_LOOKS = 3  # a face without a name is looked at in each of its first frames
 PENDING_SECONDS, POOR_PENDING_SECONDS = 0.4, 1.0
+SLIPPING = 0.99  # what counts as a view already shown, in place of pmil.MATCH, while a name is in doubt
+CLEAR = 0.92  # under this detection score, a weak match is more likely a hand than another face
 REPEAT = 0.975  # after a first lesson, a look this like an earlier one would only wear the disk
 MAX_LOOKS, KEPT_LOOKS = 40, 8  # while it lasts, and after
 
@@ -69,6 +71,8 @@ class Stretch:
     _appearance: Appearance | None = None
     _jets: np.ndarray = field(default_factory=lambda: np.zeros((0, 19, 18), np.float32))
     _frames_unchecked: int = 0
+    _jumped: bool = False  # since the latest look
+    _slipping: bool = False  # that look kept the name only weakly, and not for a turn or a change of light
     _checked: float = -math.inf
 
     @property
@@ -85,9 +89,20 @@ class Stretch:
     def resembles(self, looks: Sequence[Look], matcher: Matcher) -> bool:
         return bool(self.looks) and any(matcher.same_track(*look.against(matcher, self.looks)) for look in looks)
 
-    def drifted(self, look: Look, matcher: Matcher) -> bool:
+    def drifted(self, look: Look, matcher: Matcher, strict: bool = False) -> bool:
         """Small steps pass every check between neighbours, so a look is also held against the proof."""
-        return self.proof is not None and matcher.drifted(*look.against(matcher, [self.proof]))
+        if self.proof is None:
+            return False
+        return matcher.drifted(*look.against(matcher, [self.proof]), look.comparable(self.proof), strict)
+
+    def lessons(self, matcher: Matcher, ended_by: Look | None = None) -> list[Look]:
+        """The untaught looks that are surely the proof's, and no halfway step to another face on this track."""
+        if self.proof is None:
+            return []
+        seen = [*self.looks, ended_by] if ended_by else self.looks
+        intruders = [look for look in seen if look.comparable(self.proof) and self.drifted(look, matcher)]
+        looks = [look for look in self.untaught if not self.drifted(look, matcher, strict=True)]
+        return [look for look in looks if not (intruders and matcher.same_track(*look.against(matcher, intruders)))]
 
     def appearance_of(self, face: Face) -> Appearance:
         """The finder repeats the crop of a face that has not changed."""
@@ -99,17 +114,18 @@ class Stretch:
         moved = face.jumped or now - self.seen > JUMP_SECONDS or face.box.overlap(self.face.box) < JUMP_OVERLAP
         self.face, self.seen, self.missed = face, now, 0
         self._frames_unchecked += 1
-        if moved or self.doubts or before is None or not self.looks or now - self._checked >= RECHECK_SECONDS:
+        self._jumped |= moved or before is None or (appearance is not before and _jumps(before, appearance))
+        if moved or self.doubts or not self.looks or now - self._checked >= RECHECK_SECONDS:
             return True
         # A stranger has no name to lose, so their jump can wait to be checked as a new view.
-        if self.state != State.UNKNOWN and appearance is not before and _jumps(before, appearance):
+        if self._jumped and self.state != State.UNKNOWN:
             return True
         if self.state == State.PENDING and self.tries < FIRST_LOOKS:
             return True
         if self._frames_unchecked < NOVEL_FRAMES:
             return False
         eager = self.wanted or (self.state == State.PENDING and self._frames_unchecked >= 2 * NOVEL_FRAMES)
-        return eager or self._likeness(appearance.jets) < pmil.MATCH
+        return eager or self._likeness(appearance.jets) < (SLIPPING if self._slipping else pmil.MATCH)
 
     def _likeness(self, jets: np.ndarray) -> float:
         """To the nearest of the stretch's looks."""
@@ -129,14 +145,16 @@ class Stretch:
             if named == self.person_id:
                 return True
         others = [*self.looks, *self.recent]
-        return not others or index.matcher.same_track(*look.against(index.matcher, others))
+        return not others or index.matcher.same_track(*look.against(index.matcher, others), not self._jumped)
 
-    def take(self, look: Look, verdict: Verdict, teachable: bool) -> None:
-        self._checked, self._frames_unchecked, self.doubts = self.seen, 0, 0
+    def take(self, look: Look, verdict: Verdict, matcher: Matcher, teachable: bool) -> None:
+        self._checked, self._frames_unchecked, self._jumped, self.doubts = self.seen, 0, False, 0
         self.tries += 1
         self.recent.append(look)
         self._keep(look, teachable)
         self.decide(look, verdict)
+        should_match = self.proof and look.quality.detection >= CLEAR and look.comparable(self.proof) > 0.5
+        self._slipping = bool(should_match and not verdict.named) or self.drifted(look, matcher, strict=True)
 
     def _keep(self, look: Look, teachable: bool) -> None:
         """Past the limit, the poorer of the two most alike looks goes."""
@@ -184,7 +202,7 @@ class Stretch:
     def wipe(self) -> None:
         """Keep nothing of a person who has been forgotten."""
         self.person_id, self.confidence = None, 0.0
-        self.vouched, self.corrected, self.unknown = False, False, True
+        self.vouched, self.corrected, self.unknown, self._slipping = False, False, True, False
         self.verdict, self._appearance, self._jets = Verdict(), None, self._jets[:0].copy()
         self.looks, self.untaught, self.proof, self.proven = [], [], None, -math.inf
         self.recent.clear()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from functools import partial
 
+from face_memory.descriptors.look import Look
 from face_memory.memory.memory import Memory
 from face_memory.memory.records import Sighting
 from face_memory.memory.worker import Worker
@@ -33,15 +34,14 @@ class Teacher:
     def active(self) -> bool:
         return self.learning and not self.frozen and not self._memory.database.read_only
 
-    def teach(self, stretch: Stretch, final: bool = False) -> None:
+    def teach(self, stretch: Stretch, final: bool = False, ended_by: Look | None = None) -> None:
         """Send what the stretch has shown, if it is time."""
         person = self._memory.mirror.people.get(stretch.person_id or "")
         if not (stretch.untaught and stretch.vouched and person and person.learn and self.active):
             return
         due = stretch.started + FIRST_LESSON_SECONDS if stretch.taught is None else stretch.taught + LESSON_SECONDS
         if not stretch.outclaimed and (final or stretch.seen >= due or len(stretch.untaught) >= MAX_LOOKS):
-            matcher = self._memory.mirror.index.matcher
-            looks = [look for look in stretch.untaught if not stretch.drifted(look, matcher)]
+            looks = stretch.lessons(self._memory.mirror.index.matcher, ended_by)
             stretch.untaught, stretch.taught = [], stretch.seen
 
             def still_wanted() -> bool:
