@@ -1,4 +1,6 @@
+import itertools
 import os
+import struct
 import subprocess
 import sys
 from pathlib import Path
@@ -30,6 +32,16 @@ def test_what_is_transparent_is_white_whatever_lies_under_it():
     hidden[:10, :, 3] = 255
     image = read_photo(cv2.imencode(".png", hidden)[1].tobytes())
     assert np.array_equal(image[:10], SCENE[:10]) and (image[10:] == 255).all()
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("header", [b"II*\0", b"junk"])
+def test_a_malformed_orientation_leaves_the_photo_as_stored(tmp_path, header):
+    for kind, count in itertools.product(range(19), (0, 1, 2)):
+        entry = struct.pack("<HHII", 0x0112, kind, count, 0)
+        exif = b"Exif\0\0" + header + struct.pack("<IH", 8, 1) + entry + bytes(4)
+        Image.fromarray(SCENE[..., ::-1]).save(tmp_path / "a.png", exif=exif)
+        assert np.array_equal(read_photo(tmp_path / "a.png"), SCENE), (kind, count)
 
 
 def test_a_photo_may_come_through_a_pipe():

@@ -7,7 +7,7 @@ import os
 import re
 import struct
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +28,7 @@ _ORIENTATION_TAG = 0x0112
 # EXIF orientation -> Pillow's transpose method. ImageOps.exif_transpose would copy upright photos too.
 _UPRIGHT: dict[Any, Any] = {2: 0, 3: 3, 4: 1, 5: 5, 6: 4, 7: 6, 8: 2}
 _STRIP_PIXELS = 1_000_000
-_DAMAGE = (OSError, ValueError, SyntaxError, EOFError, struct.error)
+_DAMAGE = (OSError, ValueError, SyntaxError, EOFError, IndexError, TypeError, struct.error)
 
 
 def is_photo(path: Path) -> bool:
@@ -89,8 +89,10 @@ def read_photo(source: str | Path | bytes) -> Array:
     """A file, or its bytes, as an upright BGR array at full size. Errors give the cause; the caller knows the name."""
     with open_photo(source) as photo:
         photo.load()
-        # Pillow turns a TIFF upright as it loads it.
-        method = None if photo.format == "TIFF" else _UPRIGHT.get(photo.getexif().get(_ORIENTATION_TAG))
+        method = None
+        if photo.format != "TIFF":  # which Pillow turns upright as it loads it
+            with suppress(*_DAMAGE):  # a viewer shows a photo with malformed EXIF as it is stored
+                method = _UPRIGHT.get(photo.getexif().get(_ORIENTATION_TAG))
         if method is None:
             return _to_bgr(photo)
         upright = photo.transpose(method)
