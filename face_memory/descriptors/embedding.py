@@ -17,7 +17,8 @@ from face_memory.vision.face import Array, Crop
 
 SAME_TRACK = 0.55  # the least cosine to a track's recent looks
 SAME_VISIT = 0.58  # and of a good face to the look that earned its track a name
-PROOF_FAINTNESS = 0.7  # the share of that look's faintness that counts: it was legible enough to be named
+HIDDEN = 0.6  # the share of that cosine which a very faint face may lack, as behind a hand
+PROOF_FAINTNESS = 0.7  # the share of the naming look's faintness that counts: it was legible enough to be named
 LESSON_MARGIN = 0.15  # a look in the same pose and light must reach this much more to be learned
 OWN_FACE = 0.32  # the least cosine of a good face to its owner's enrolled views
 LARGE_MEMORY = 100  # people
@@ -128,7 +129,7 @@ class EmbeddingMatcher:
         turn = max(probe[TURN], proof[0, TURN])
         faintness = max(probe[FAINTNESS], proof[0, FAINTNESS] * PROOF_FAINTNESS)
         least = SAME_VISIT + LESSON_MARGIN * comparable * strict
-        return bool(scores[0] < least * (1 - turn) * (1 - faintness**2 / 2) * (1 - turn * faintness))
+        return bool(scores[0] < least * (1 - turn) * (1 - HIDDEN * faintness**2) * (1 - turn * faintness))
 
     def contradicts(self, scores: Array, probe: Array, enrolled: Array) -> bool:
         poor = max(float(_poorness(probe)), _poorness(enrolled).min())

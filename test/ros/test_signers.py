@@ -47,6 +47,6 @@ def test_signers_never_get_a_wrong_name_and_neural_names_them_also_after_a_resta
             assert (robot.detector.stop(), robot.recognizer.stop()) == (0, 0)
             robot.start(engine)
 
-    # Classic names few or none of the other clips' frames. This shows that it would name someone at all.
+    # Classic has no floor above. This shows that it would name someone at all.
     again = [camera.show(frame) for frame in frames(data / "clips" / "signer_c" / "book.mkv")]
     assert {each.name for answer in again for each in answer.identities} - {""} == {"signer_c"}
