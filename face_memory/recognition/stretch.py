@@ -114,7 +114,8 @@ class Stretch:
         moved = face.jumped or now - self.seen > JUMP_SECONDS or face.box.overlap(self.face.box) < JUMP_OVERLAP
         self.face, self.seen, self.missed = face, now, 0
         self._frames_unchecked += 1
-        self._jumped |= moved or before is None or (appearance is not before and _jumps(before, appearance))
+        if not self._jumped:
+            self._jumped = moved or before is None or (appearance is not before and _jumps(before, appearance))
         if moved or self.doubts or not self.looks or now - self._checked >= RECHECK_SECONDS:
             return True
         # A stranger has no name to lose, so their jump can wait to be checked as a new view.
