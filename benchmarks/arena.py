@@ -8,8 +8,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from face_memory.descriptors import arena
-from face_memory.descriptors.arena_search import ArenaSearch
+from face_memory.matching import arena
+from face_memory.matching.arena_search import ArenaSearch
 from face_memory.vision.face import Array
 
 

@@ -18,7 +18,7 @@ from stored import commits, seconds_until
 from support import clip, play, walk
 
 from face_memory.api import FaceMemory
-from face_memory.memory.records import Cluster, Record, new_id
+from face_memory.gallery.records import Cluster, Record, new_id
 
 
 def timed(call, *arguments):

@@ -2,7 +2,7 @@
 
 /**/face_detector:
   ros__parameters:
-    # auto is neural if the models can be had, else classic. (auto, neural, classic)
+    # auto is neural if the models can be had, and classic until then. (auto, neural, classic, papers)
     engine: "auto"
     # The folder with the model files. Empty means FACE_MEMORY_MODEL_DIR, or else the user's cache.
     model_dir: ""
@@ -12,6 +12,10 @@
     min_face_size: 40
     # The whole frame is searched for new faces once in this many frames. (1 to 300)
     scan_interval: 5
+    # How the camera is mounted: the degrees clockwise by which its image must be turned to be upright. (auto, 0, 90, 180, 270)
+    rotation: "auto"
+    # count treats a face on a print or a screen as a person. (ignore, count)
+    pictures: "ignore"
     # Configure and activate at start-up.
     autostart: true
     # This camera's name in messages. Empty means its image topic.
@@ -23,13 +27,15 @@
   ros__parameters:
     # The SQLite file. Empty means face_memory/people.db in the user's data folder.
     database: ""
-    # auto is neural if the models can be had, else classic. (auto, neural, classic)
+    # auto is neural if the models can be had, and classic until then. (auto, neural, classic, papers)
     engine: "auto"
     # The folder with the model files. Empty means FACE_MEMORY_MODEL_DIR, or else the user's cache.
     model_dir: ""
     # The most threads that the arithmetic may use. (1 to 64)
     threads: 1
-    # The tolerated share of strangers who get a name. 0 means the engine's own: 0.001 neural, 0.01 classic. (0 to 0.2)
+    # How the camera is mounted: the degrees clockwise by which its image must be turned to be upright. (auto, 0, 90, 180, 270)
+    rotation: "auto"
+    # The tolerated share of strangers who get a name. 0 means 0.001 for neural, and 0.01 for the others. (0 to 0.2)
     stranger_rate: 0.0
     # Learn new views of enrolled people from their tracks.
     learning: true

@@ -7,13 +7,13 @@ from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
-from face_memory.memory import transfer
-from face_memory.memory.catalog import StoredCluster
-from face_memory.memory.memory import Memory
-from face_memory.memory.records import Person
-from face_memory.memory.retention import Retention
+from face_memory.gallery.records import Person
 from face_memory.recognition.recognizer import Recognizer
 from face_memory.settings import Settings
+from face_memory.storage import transfer
+from face_memory.storage.catalog import StoredCluster
+from face_memory.storage.memory import Memory
+from face_memory.storage.retention import Retention
 
 
 class Admin:

@@ -12,14 +12,11 @@ from typing import Any
 import numpy as np
 
 from face_memory.admin import Admin
-from face_memory.descriptors.look import Look
 from face_memory.engine import Engine
 from face_memory.errors import Code, FaceMemoryError
-from face_memory.memory import names
-from face_memory.memory.database import Database
-from face_memory.memory.memory import Memory
-from face_memory.memory.records import STRANGERS, Person, Sighting
-from face_memory.memory.worker import Worker
+from face_memory.gallery import names
+from face_memory.gallery.records import DISTRACTORS, Person, Sighting
+from face_memory.matching.sample import Sample
 from face_memory.recognition.corrections import Corrections
 from face_memory.recognition.decision import Judge
 from face_memory.recognition.enrollment import Enrollment, Registrar, Skipped, best_of, main_stretch
@@ -29,6 +26,9 @@ from face_memory.recognition.stream import Stream
 from face_memory.recognition.stretch import Stretch
 from face_memory.recognition.teacher import Teacher
 from face_memory.settings import Settings
+from face_memory.storage.database import Database
+from face_memory.storage.memory import Memory
+from face_memory.storage.worker import Worker
 from face_memory.vision.align import CANONICAL, SIDE
 from face_memory.vision.face import Array, Crop
 from face_memory.vision.finder import FaceFinder, find_in_photo
@@ -134,7 +134,7 @@ class FaceMemory(Admin):
         names.clean(name)
 
     def _enroll(
-        self, name: str, looks: list[Look], stretch: Stretch | None, new_person: bool, force: bool, learn: bool | None
+        self, name: str, looks: list[Sample], stretch: Stretch | None, new_person: bool, force: bool, learn: bool | None
     ) -> Enrollment:
         if not force:
             self._registrar.vet(name, looks, new_person)
@@ -179,7 +179,7 @@ class FaceMemory(Admin):
             if here.person_id in people:
                 seen = Sighting(time.time(), here.camera, here.face.position)
                 people[here.person_id] = replace(people[here.person_id], last_seen=seen)
-        return [person for person in people.values() if person.id != STRANGERS]
+        return [person for person in people.values() if person.id != DISTRACTORS]
 
     def person(self, who: str) -> Person:
         return self.memory.person(who)
@@ -204,7 +204,7 @@ class FaceMemory(Admin):
         self._teacher.learning = on
 
     def health(self) -> Health:
-        people = [person for person in self.memory.mirror.people.values() if person.id != STRANGERS]
+        people = [person for person in self.memory.mirror.people.values() if person.id != DISTRACTORS]
         counts = len(people), sum(person.views for person in people)
         return Health(self.engine.name, self._fallback, self._teacher.frozen, *counts, self.memory.database.error)
 

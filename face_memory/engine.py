@@ -6,13 +6,11 @@ import logging
 from dataclasses import dataclass
 from importlib.util import find_spec
 
-import cv2
-from threadpoolctl import threadpool_limits
-
 from face_memory import models
-from face_memory.descriptors.matcher import Matcher
 from face_memory.errors import Code, FaceMemoryError
+from face_memory.matching.matcher import Matcher
 from face_memory.settings import Settings
+from face_memory.threads import limit_threads
 from face_memory.vision.face import Detector
 
 log = logging.getLogger(__name__)
@@ -23,8 +21,8 @@ HUB_DEADLINE = 30.0  # and a slow one
 
 def choose_engine(settings: Settings) -> str:
     """Resolve `auto`, downloading the models if that is quick."""
-    if settings.engine == "classic":
-        return "classic"
+    if settings.engine not in ("auto", "neural"):
+        return settings.engine
     try:
         if not find_spec("openvino"):
             raise FaceMemoryError(Code.NO_MODELS, "OpenVINO is missing: run `pip install --no-deps openvino`")
@@ -45,15 +43,9 @@ def choose_engine(settings: Settings) -> str:
     return "neural"
 
 
-def limit_threads(threads: int) -> None:
-    """Applies to the whole process. Our arrays are small, so idle pool threads would only spin."""
-    cv2.setNumThreads(threads)
-    threadpool_limits(threads)
-
-
 def make_detector(name: str, settings: Settings) -> Detector:
     limit_threads(settings.threads)
-    if name == "classic":
+    if name != "neural":
         from face_memory.vision.cascade import CascadeDetector
 
         return CascadeDetector()
@@ -64,10 +56,14 @@ def make_detector(name: str, settings: Settings) -> Detector:
 
 def make_matcher(name: str, settings: Settings) -> Matcher:
     if name == "classic":
-        from face_memory.descriptors.fused import FusedMatcher
+        from face_memory.matching.fused import FusedMatcher
 
         return FusedMatcher()
-    from face_memory.descriptors.embedding import EmbeddingMatcher
+    if name == "papers":
+        from face_memory.matching.papers import PapersMatcher
+
+        return PapersMatcher()
+    from face_memory.matching.embedding import EmbeddingMatcher
 
     return EmbeddingMatcher(models.locate(settings.model_dir) / models.SFACE.name, settings.threads)
 

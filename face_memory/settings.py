@@ -12,11 +12,12 @@ from face_memory.errors import Code, FaceMemoryError
 DETECTOR = ("face_detector",)
 RECOGNIZER = ("face_recognizer",)
 BOTH = DETECTOR + RECOGNIZER
+ENGINES = ("auto", "neural", "classic", "papers")
 
 
-def setting(default: Any, nodes: tuple[str, ...], description: str, **limits: Any) -> Any:
-    """A dataclass field. `limits` is `bounds=(low, high)` or `choices=(...)`."""
-    return field(default=default, metadata={"nodes": nodes, "description": description, **limits})
+def setting(default: Any, nodes: tuple[str, ...], description: str, live: bool = False, **limits: Any) -> Any:
+    """A dataclass field. `limits` is `bounds=(low, high)` or `choices=(...)`. A `live` one may change while in use."""
+    return field(default=default, metadata={"nodes": nodes, "description": description, "live": live, **limits})
 
 
 def check(settings: Any) -> None:
@@ -43,40 +44,64 @@ class Settings:
         "", RECOGNIZER, "The SQLite file. Empty means face_memory/people.db in the user's data folder."
     )
     engine: str = setting(
-        "auto", BOTH, "auto is neural if the models can be had, else classic.", choices=("auto", "neural", "classic")
+        "auto", BOTH, "auto is neural if the models can be had, and classic until then.", choices=ENGINES
     )
     model_dir: str = setting(
         "", BOTH, "The folder with the model files. Empty means FACE_MEMORY_MODEL_DIR, or else the user's cache."
     )
     threads: int = setting(1, BOTH, "The most threads that the arithmetic may use.", bounds=(1, 64))
     min_face_size: int = setting(
-        40, DETECTOR, "Faces this many pixels high are found in video. Smaller costs more CPU.", bounds=(16, 1000)
+        40,
+        DETECTOR,
+        "Faces this many pixels high are found in video. Smaller costs more CPU.",
+        live=True,
+        bounds=(16, 1000),
     )
     scan_interval: int = setting(
-        5, DETECTOR, "The whole frame is searched for new faces once in this many frames.", bounds=(1, 300)
+        5, DETECTOR, "The whole frame is searched for new faces once in this many frames.", live=True, bounds=(1, 300)
+    )
+    rotation: str = setting(
+        "auto",
+        BOTH,
+        "How the camera is mounted: the degrees clockwise by which its image must be turned to be upright.",
+        choices=("auto", "0", "90", "180", "270"),
+    )
+    pictures: str = setting(
+        "ignore", DETECTOR, "count treats a face on a print or a screen as a person.", choices=("ignore", "count")
     )
     stranger_rate: float = setting(
         0.0,
         RECOGNIZER,
-        "The tolerated share of strangers who get a name. 0 means the engine's own: 0.001 neural, 0.01 classic.",
+        "The tolerated share of strangers who get a name. 0 means 0.001 for neural, and 0.01 for the others.",
+        live=True,
         bounds=(0.0, 0.2),
     )
-    learning: bool = setting(True, RECOGNIZER, "Learn new views of enrolled people from their tracks.")
+    learning: bool = setting(True, RECOGNIZER, "Learn new views of enrolled people from their tracks.", live=True)
     read_only: bool = setting(False, RECOGNIZER, "Refuse every change to the database.")
     visit_timeout: float = setting(
-        3.0, RECOGNIZER, "Seconds that someone may be out of view before they have LEFT.", bounds=(0.0, 3600.0)
+        3.0,
+        RECOGNIZER,
+        "Seconds that someone may be out of view before they have LEFT.",
+        live=True,
+        bounds=(0.0, 3600.0),
     )
     event_min_face_size: int = setting(
-        0, RECOGNIZER, "A face lower than this many pixels starts no visit.", bounds=(0, 4000)
+        0, RECOGNIZER, "A face lower than this many pixels starts no visit.", live=True, bounds=(0, 4000)
     )
     event_max_distance: float = setting(
-        0.0, RECOGNIZER, "A face farther than this many metres starts no visit. 0 means no limit.", bounds=(0.0, 100.0)
+        0.0,
+        RECOGNIZER,
+        "A face farther than this many metres starts no visit. 0 means no limit.",
+        live=True,
+        bounds=(0.0, 100.0),
     )
     retention_days: float = setting(
         0.0, RECOGNIZER, "Forget people who have not been seen for this long. 0 means never.", bounds=(0.0, 36500.0)
     )
 
     def __post_init__(self) -> None:
+        if type(self.rotation) is int:
+            object.__setattr__(self, "rotation", str(self.rotation))
         check(self)
 
     @property

@@ -1,7 +1,12 @@
 # One tracked face, as a detector sends it to the recognizer.
 
+uint8 LIVE=0        # A person's own face, or one that is not judged
+uint8 UNDECIDED=1
+uint8 PICTURE=2     # On a print or a screen
+
 string track_id              # Unique across cameras and restarts
 bool jumped                  # The track came here by a leap or after a gap, so it may now be on someone else
+uint8 liveness
 Box box
 float32[10] landmarks        # x, y in the image: left and right eye as shown, nose tip, left and right mouth corner
 Quality quality

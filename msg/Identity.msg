@@ -3,6 +3,7 @@
 uint8 PENDING=0   # Not enough evidence yet
 uint8 KNOWN=1
 uint8 UNKNOWN=2
+uint8 PICTURE=3   # On a print or a screen: it has no name, and is no visitor
 
 string track_id      # Unique across cameras and restarts, and a valid topic token. Empty in a photo
 uint8 state

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 from face_memory.api import FaceMemory, FaceMemoryError
-from face_memory.descriptors.look import Look
+from face_memory.matching.sample import Sample
 from face_memory.ros import demo_scene as scene
 from face_memory.vision.align import CANONICAL
 from face_memory.vision.face import Crop, Quality
@@ -44,7 +44,7 @@ def look(memory, seed):
     side = int(rng.choice([16, 24, 60, 112]))
     pixels = cv2.resize(rng.integers(0, 256, (12, 12, 3), np.uint8), (side, side), interpolation=cv2.INTER_CUBIC)
     landmarks = (CANONICAL + rng.normal(0, 1, (5, 2))) * side / 112
-    return Look(memory.engine.matcher, Crop(pixels, landmarks.astype(np.float32)), GOOD)
+    return Sample(memory.engine.matcher, Crop(pixels, landmarks.astype(np.float32)), GOOD)
 
 
 def add(memory, name, seed, count=2, **options):

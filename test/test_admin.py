@@ -14,7 +14,7 @@ from support import photo, walk
 from face_memory.api import FaceMemory
 from face_memory.cli.main import main
 from face_memory.errors import Code, FaceMemoryError
-from face_memory.memory import archive
+from face_memory.storage import archive
 
 
 @pytest.fixture

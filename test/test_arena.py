@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from face_memory.descriptors import arena
-from face_memory.descriptors.arena_search import ArenaSearch
+from face_memory.matching import arena
+from face_memory.matching.arena_search import ArenaSearch
 
 
 def random_bytes(seed, *shape):

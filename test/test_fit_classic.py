@@ -3,13 +3,13 @@ import numpy as np
 import pytest
 from support import photo
 
-from face_memory.descriptors.fused import Basis, FusedMatcher
+from face_memory.matching.fused import Basis, FusedMatcher
 from face_memory.vision.cascade import CascadeDetector
 from face_memory.vision.finder import find_in_photo
 from face_memory.vision.landmarks import LandmarkModel
 
 pytest.importorskip("sklearn", reason="fitting needs the evaluate extra")
-from face_memory.evaluation.fit_classic import main
+from tools.fit_classic import main
 
 
 def test_a_small_fit_places_landmarks_and_tells_people_apart(data, models, tmp_path):

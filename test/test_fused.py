@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from support import photo
 
-from face_memory.descriptors import texture
-from face_memory.descriptors.fused import Basis, FusedMatcher
-from face_memory.descriptors.look import Look
-from face_memory.descriptors.whitening import Damping, unit
 from face_memory.evaluation.fused_photos import FusedPhotos
+from face_memory.matching import texture
+from face_memory.matching.fused import Basis, FusedMatcher
+from face_memory.matching.sample import Sample
+from face_memory.matching.whitening import Damping, unit
 from face_memory.ros import demo_scene
 from face_memory.vision.cascade import CascadeDetector
 from face_memory.vision.face import Crop
@@ -22,7 +22,7 @@ matcher, detector = cache(FusedMatcher), cache(CascadeDetector)
 
 def look(image):
     face = find_in_photo(detector(), image)[0]
-    return Look(matcher(), face.crop, face.quality)
+    return Sample(matcher(), face.crop, face.quality)
 
 
 def orl(subject, number):
@@ -63,7 +63,7 @@ def test_the_same_cover_does_not_make_two_people_match(rows):
     for each in (orl(subject, 1) for subject in (5, 6, 10, 22, 27, 35)):
         pixels = each.crop.pixels.copy()
         pixels[slice(*(round(share * len(pixels)) for share in rows))] = 230
-        looks.append(Look(matcher(), Crop(pixels, each.crop.landmarks), each.quality))
+        looks.append(Sample(matcher(), Crop(pixels, each.crop.landmarks), each.quality))
     assert max(evidence(matcher(), a, [b], 1) for a in looks for b in looks if a is not b) < 2
 
 

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from face_memory.descriptors import gabor
+from face_memory.matching import gabor
 
 
 def texture(seed):

@@ -3,10 +3,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from face_memory.descriptors.fused import FusedMatcher
-from face_memory.descriptors.look import Keyed
-from face_memory.memory import index
-from face_memory.memory.index import Index, Searched
+from face_memory.gallery import index
+from face_memory.gallery.index import Index, Searched
+from face_memory.matching.fused import FusedMatcher
+from face_memory.matching.sample import Keyed
 from face_memory.vision.align import CANONICAL
 from face_memory.vision.face import Crop
 

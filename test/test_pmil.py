@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from face_memory.memory import pmil
-from face_memory.memory.records import WINDOW, Cluster, Origin, Record, View, new_id
+from face_memory.gallery import pmil
+from face_memory.gallery.records import WINDOW, Cluster, Origin, Record, View, new_id
 
 
 def view(look, noise=0.0, origin=Origin.LEARNED, rng=None):

@@ -6,7 +6,7 @@ import pytest
 from support import clip, names, photo, play, side_by_side, walk
 
 from face_memory.api import FaceMemory, State
-from face_memory.memory import pmil
+from face_memory.gallery import pmil
 from face_memory.recognition import stretch
 
 BLANK = np.full((196, 196, 3), 120, np.uint8)

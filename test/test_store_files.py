@@ -34,10 +34,10 @@ from support import names, photo, play, walk
 
 from face_memory.api import FaceMemory
 from face_memory.errors import Code, FaceMemoryError
-from face_memory.memory import database
-from face_memory.memory.catalog import Catalog
-from face_memory.memory.database import Database
-from face_memory.memory.transfer import export
+from face_memory.storage import database
+from face_memory.storage.catalog import Catalog
+from face_memory.storage.database import Database
+from face_memory.storage.transfer import export
 
 
 @pytest.fixture

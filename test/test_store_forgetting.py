@@ -10,7 +10,7 @@ from stored import ALAN, BEN, CARL, add, commits, named, open_classic, portrait,
 from support import names, play, walk
 
 from face_memory.api import FaceMemory
-from face_memory.memory.clock import DAY
+from face_memory.storage.clock import DAY
 
 PIECE = 16
 

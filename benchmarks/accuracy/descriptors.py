@@ -9,12 +9,12 @@ import numpy as np
 
 from benchmarks.accuracy import swaps
 from face_memory.api import FaceMemory
-from face_memory.descriptors import arena, gabor, texture
-from face_memory.descriptors.fused import FusedMatcher
-from face_memory.descriptors.look import Appearance
-from face_memory.descriptors.whitening import unit
 from face_memory.evaluation.plain import PLAIN
 from face_memory.evaluation.rig import Rig, Session
+from face_memory.matching import arena, gabor, texture
+from face_memory.matching.fused import FusedMatcher
+from face_memory.matching.sample import Appearance
+from face_memory.matching.whitening import unit
 from face_memory.media.sources import open_source
 from face_memory.recognition.stretch import JUMP_JETS, JUMP_TEMPLATE
 from face_memory.vision.finder import find_in_photo

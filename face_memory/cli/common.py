@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from face_memory.settings import Settings
+from face_memory.settings import ENGINES, Settings
 
 if TYPE_CHECKING:
     from face_memory.api import FaceMemory
@@ -26,7 +26,7 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
     """They work before the command's name and after it, so neither parser may set a default over the other."""
     group = parser.add_argument_group("options of every command", argument_default=argparse.SUPPRESS)
     group.add_argument("--db", metavar="FILE", help="the database (default: ~/.local/share/face_memory/people.db)")
-    group.add_argument("--engine", choices=("auto", "neural", "classic"), help="default: neural if it can be had")
+    group.add_argument("--engine", choices=ENGINES, help="default: neural if it can be had")
     group.add_argument("--model-dir", metavar="DIR", help="the folder with the model files")
     group.add_argument("--stranger-rate", type=float, metavar="R", help="the tolerated share of strangers named")
     group.add_argument("--threads", type=int, metavar="N", help="the most threads for the arithmetic (default: 1)")

@@ -49,9 +49,9 @@ def add_commands(subparsers: Any) -> None:
 
 
 def evaluate(args: argparse.Namespace) -> None:
-    from face_memory.engine import limit_threads
     from face_memory.evaluation import plots
     from face_memory.settings import Settings
+    from face_memory.threads import limit_threads
 
     limit_threads(Settings(threads=args.threads).threads)
     if args.plot:

@@ -99,10 +99,10 @@ def clear(args: argparse.Namespace) -> None:
 
 def export(args: argparse.Namespace) -> None:
     """Opens no engine, so that it needs no models and can read a database that an engine refuses."""
-    from face_memory.memory import transfer
-    from face_memory.memory.catalog import Catalog
-    from face_memory.memory.database import Database
     from face_memory.settings import Settings
+    from face_memory.storage import transfer
+    from face_memory.storage.catalog import Catalog
+    from face_memory.storage.database import Database
 
     with closing(Database(Settings(database=args.db).database_path, True, args.salvage)) as database:
         done = transfer.export(Catalog(database), args.file, args.people or None, args.salvage)

@@ -10,7 +10,7 @@ from face_memory.cli.common import add_command, count, database_path, open_memor
 
 if TYPE_CHECKING:
     from face_memory.api import FaceMemory, Person
-    from face_memory.memory.records import Sighting
+    from face_memory.gallery.records import Sighting
 
 WHO = "a name or an id"
 

@@ -11,8 +11,8 @@ from werkzeug.exceptions import HTTPException
 from face_memory.api import FaceMemory
 from face_memory.console.guard import Guard
 from face_memory.errors import Code, FaceMemoryError
+from face_memory.gallery.records import Person
 from face_memory.media.photos import read_photo
-from face_memory.memory.records import Person
 from face_memory.vision.face import Array
 
 if TYPE_CHECKING:

@@ -11,8 +11,8 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from face_memory.descriptors import arena, gabor
-from face_memory.descriptors.texture import root_jets
+from face_memory.matching import arena, gabor
+from face_memory.matching.texture import root_jets
 from face_memory.vision.face import Array
 
 SIZE = (46, 56)  # half of ORL's

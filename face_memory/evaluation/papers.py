@@ -9,12 +9,12 @@ from typing import Any
 import cv2
 import numpy as np
 
-from face_memory.descriptors import arena, gabor
-from face_memory.descriptors.arena_search import ArenaSearch
 from face_memory.errors import Code, FaceMemoryError
 from face_memory.evaluation.extra import require
 from face_memory.evaluation.fused_photos import FusedPhotos
 from face_memory.evaluation.splits import exact_accuracy, random_splits
+from face_memory.matching import arena, gabor
+from face_memory.matching.arena_search import ArenaSearch
 from face_memory.vision.face import Array
 
 SIZES = (1, 3, 5)  # training photos a person

@@ -8,10 +8,10 @@ from functools import partial
 import cv2
 import numpy as np
 
-from face_memory.descriptors import arena, gabor
-from face_memory.descriptors.arena_search import ArenaSearch
 from face_memory.evaluation.metrics import Answer
 from face_memory.evaluation.rig import Session, Shot
+from face_memory.matching import arena, gabor
+from face_memory.matching.arena_search import ArenaSearch
 from face_memory.vision.align import align
 from face_memory.vision.face import Array, Crop
 from face_memory.vision.finder import find_in_photo

@@ -16,7 +16,7 @@ from face_memory.api import FaceMemory
 from face_memory.engine import Engine
 from face_memory.errors import Code, FaceMemoryError
 from face_memory.evaluation.metrics import Answer
-from face_memory.memory.records import View, decode_crop
+from face_memory.gallery.records import View, decode_crop
 from face_memory.recognition.identity import Identity
 from face_memory.vision.face import Array, Box, Crop, Detection, Detector
 

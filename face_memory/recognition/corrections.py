@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from face_memory.descriptors.look import Look
-from face_memory.memory.memory import Memory
-from face_memory.memory.records import Person
+from face_memory.gallery.records import Person
+from face_memory.matching.sample import Sample
 from face_memory.recognition.decision import Judge
 from face_memory.recognition.enrollment import best_of
 from face_memory.recognition.recognizer import Recognizer
 from face_memory.recognition.stretch import Stretch
+from face_memory.storage.memory import Memory
 
 
 class Corrections:
@@ -51,7 +51,7 @@ class Corrections:
                             recognizer.visits.split(same_face, each, recognizer.identity(each))
             recognizer.visits.relabel(stretch, recognizer.identity(stretch))
 
-    def lift_denials(self, enrolled: list[Look]) -> None:
+    def lift_denials(self, enrolled: list[Sample]) -> None:
         """A face that was nobody known is somebody now."""
         with self._recognizer.lock:
             for stretch in self._recognizer.stretches():

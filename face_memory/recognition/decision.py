@@ -6,11 +6,11 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from face_memory.descriptors.look import Look
-from face_memory.memory.index import Match
-from face_memory.memory.mirror import Mirror
-from face_memory.memory.records import STRANGERS
+from face_memory.gallery.index import Match
+from face_memory.gallery.records import DISTRACTORS
+from face_memory.matching.sample import Sample
 from face_memory.recognition.identity import Candidate, Identity, State
+from face_memory.storage.mirror import Mirror
 from face_memory.vision.face import Face
 
 # The best match must beat the next by this much surprise, and by this share of its own.
@@ -39,12 +39,12 @@ class Judge:
         self.mirror = mirror
         self.needed = -math.log10(stranger_rate or mirror.index.matcher.stranger_rate)
 
-    def weigh(self, look: Look, tries: int = 1) -> Verdict:
+    def weigh(self, look: Sample, tries: int = 1) -> Verdict:
         """A track has had several `tries` at a chance match, though much alike ones, so it must show more."""
         index = self.mirror.index
         matches = index.search(look)
         unnamed = Verdict(matches, odds=index.matcher.odds)
-        if not matches or matches[0].person_id == STRANGERS:
+        if not matches or matches[0].person_id == DISTRACTORS:
             return unnamed
         best, penalty = matches[0], math.log10(min(tries, MOST_LOOKS)) / 2
         close = len(matches) > 1 and best.surprise - matches[1].surprise < max(LEAD, LEAD_SHARE * best.surprise)
@@ -59,13 +59,13 @@ class Judge:
         return tuple(
             Candidate(person.id, person.name, verdict.confidence(match))
             for match in verdict.matches
-            if match.person_id != STRANGERS and (person := people.get(match.person_id))
+            if match.person_id != DISTRACTORS and (person := people.get(match.person_id))
         )
 
     def identify(self, faces: Sequence[Face]) -> list[Identity]:
         """The faces of one photo."""
         matcher = self.mirror.index.matcher
-        verdicts = [self.weigh(Look(matcher, face.crop, face.quality)) for face in faces]
+        verdicts = [self.weigh(Sample(matcher, face.crop, face.quality)) for face in faces]
         losers = outclaimed([each.named and (each.named.person_id, each.named.evidence) for each in verdicts])
         identities = []
         for i, (face, verdict) in enumerate(zip(faces, verdicts, strict=True)):

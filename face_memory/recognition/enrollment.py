@@ -9,14 +9,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from face_memory.descriptors.look import Keyed, Look
-from face_memory.descriptors.matcher import Matcher
 from face_memory.errors import Code, FaceMemoryError
-from face_memory.memory.memory import Memory
-from face_memory.memory.records import Person
+from face_memory.gallery.records import Person
+from face_memory.matching.matcher import Matcher
+from face_memory.matching.sample import Keyed, Sample
 from face_memory.recognition.decision import Judge
 from face_memory.recognition.recognizer import Recognizer
 from face_memory.recognition.stretch import MAX_LOOKS, Stretch, varied
+from face_memory.storage.memory import Memory
 from face_memory.vision.face import Array, Detector, Face
 from face_memory.vision.finder import FaceFinder, find_in_photo
 
@@ -76,7 +76,7 @@ def _subject(faces: Sequence[Face], shape: Sequence[int]) -> Face:
     return rivals[0]
 
 
-def _strays(looks: list[Look], matcher: Matcher) -> list[Look]:
+def _strays(looks: list[Sample], matcher: Matcher) -> list[Sample]:
     """The photos of a batch that show someone else, which picking for variety would favour."""
     keyed = Keyed.join(looks, matcher)
     pairs = [look.against(matcher, keyed) for look in looks]
@@ -93,7 +93,7 @@ def _strays(looks: list[Look], matcher: Matcher) -> list[Look]:
     return [look for look in outside if matcher.contradicts(*look.against(matcher, Keyed(*(t[core] for t in keyed))))]
 
 
-def best_of(stretch: Stretch, lenient: bool = False) -> list[Look]:
+def best_of(stretch: Stretch, lenient: bool = False) -> list[Sample]:
     """A stretch's views that are fit to enroll. If it has none, `lenient` takes the best of the rest."""
     good = [look for look in stretch.looks if not look.quality.problem]
     if not (good or (lenient and stretch.looks)):
@@ -136,7 +136,7 @@ class Registrar:
     def __init__(self, memory: Memory, judge: Judge, detector: Detector, recognizer: Recognizer) -> None:
         self._memory, self._judge, self._detector, self._recognizer = memory, judge, detector, recognizer
 
-    def subjects(self, images: Iterable[Array], skipped: list[Skipped]) -> Iterator[tuple[int, Look]]:
+    def subjects(self, images: Iterable[Array], skipped: list[Skipped]) -> Iterator[tuple[int, Sample]]:
         """The subject of each photo that has a usable one. Raises if none has."""
         count = 0
         for count, image in enumerate([images] if isinstance(images, np.ndarray) and images.ndim < 4 else images, 1):
@@ -145,7 +145,7 @@ class Registrar:
             except FaceMemoryError as error:
                 skipped.append(Skipped(count - 1, error.code, str(error)))
             else:
-                yield count - 1, Look(self._judge.mirror.index.matcher, face.crop, face.quality)
+                yield count - 1, Sample(self._judge.mirror.index.matcher, face.crop, face.quality)
         if not count:
             raise FaceMemoryError(Code.INVALID, "no images were given")
         if len(skipped) == count:
@@ -153,9 +153,9 @@ class Registrar:
             reasons = "; ".join(dict.fromkeys(each.message for each in skipped))
             raise FaceMemoryError(code, reasons if count == 1 else f"none of the {count} images is usable: {reasons}")
 
-    def from_photos(self, images: Iterable[Array], force: bool) -> tuple[list[Look], list[Skipped]]:
+    def from_photos(self, images: Iterable[Array], force: bool) -> tuple[list[Sample], list[Skipped]]:
         skipped: list[Skipped] = []
-        pool: dict[Look, int] = {}
+        pool: dict[Sample, int] = {}
         for index, look in self.subjects(images, skipped):
             pool[look] = index
             if len(pool) > 2 * POOL:
@@ -165,7 +165,7 @@ class Registrar:
         looks = [look for look in pool if look not in strays]
         return varied(looks), sorted(skipped, key=lambda each: each.index)
 
-    def strangers(self, images: Iterable[Array], skipped: list[Skipped]) -> list[Look]:
+    def strangers(self, images: Iterable[Array], skipped: list[Skipped]) -> list[Sample]:
         """The photos' subjects, less anyone enrolled, whom the set would rob of their name."""
         looks, known = [], []
         for index, look in self.subjects(images, skipped):
@@ -178,7 +178,7 @@ class Registrar:
         skipped += known
         return looks
 
-    def from_view(self, track_id: str, camera: str, timeout: float) -> tuple[Stretch, list[Look]]:
+    def from_view(self, track_id: str, camera: str, timeout: float) -> tuple[Stretch, list[Sample]]:
         """Watch the live view until one face has shown well for a moment."""
         end, lock = time.monotonic() + timeout, self._recognizer.lock
         stretch: Stretch | None = None
@@ -223,7 +223,7 @@ class Registrar:
             raise refusal(Code.NO_FACE)
         return meant
 
-    def vet(self, name: str, looks: Sequence[Look], new_person: bool) -> None:
+    def vet(self, name: str, looks: Sequence[Sample], new_person: bool) -> None:
         """Refuse a face that is clearly someone else's, or clearly not this name's."""
         own = None if new_person else self._memory.store.find(name)
         for look in looks:

@@ -17,6 +17,7 @@ class State(_Word):
     PENDING = "PENDING"
     KNOWN = "KNOWN"
     UNKNOWN = "UNKNOWN"
+    PICTURE = "PICTURE"
 
 
 class EventKind(_Word):

@@ -6,16 +6,16 @@ import threading
 import time
 from dataclasses import dataclass, field, replace
 
-from face_memory.descriptors.look import Look
 from face_memory.errors import Code, FaceMemoryError
-from face_memory.memory.memory import Memory
-from face_memory.memory.records import new_id
+from face_memory.gallery.records import new_id
+from face_memory.matching.sample import Sample
 from face_memory.recognition.decision import Judge, Verdict, outclaimed
 from face_memory.recognition.identity import Identity, State
 from face_memory.recognition.stretch import Stretch
 from face_memory.recognition.teacher import Teacher, teachable
 from face_memory.recognition.visits import KEPT_SECONDS, KEPT_VISITS, Visits
 from face_memory.settings import Settings
+from face_memory.storage.memory import Memory
 from face_memory.vision.clock import StreamClock
 from face_memory.vision.face import Face
 from face_memory.vision.tracker import expired
@@ -95,7 +95,7 @@ class Recognizer:
         self._rejudge(stretch)
         if stretch.advance(face, appearance, now):
             matcher = self._judge.mirror.index.matcher
-            look = Look(matcher, face.crop, face.quality, appearance.jets)
+            look = Sample(matcher, face.crop, face.quality, appearance.jets)
             verdict = self._weigh(look, stretch.tries + 1)
             if not stretch.continues(look, verdict, self._judge):
                 stretch.doubts += 1
@@ -117,7 +117,7 @@ class Recognizer:
         camera.stretches[face.track_id] = stretch
         return stretch
 
-    def _finish(self, stretch: Stretch, ended_by: Look | None = None) -> None:
+    def _finish(self, stretch: Stretch, ended_by: Sample | None = None) -> None:
         self._teacher.teach(stretch, final=True, ended_by=ended_by)
         stretch.end()
         self._keep(stretch)
@@ -134,7 +134,7 @@ class Recognizer:
             self.visits.purge()
             self.ended = {stretch: expiry for stretch, expiry in self.ended.items() if expiry > time.monotonic()}
 
-    def _weigh(self, look: Look, tries: int) -> Verdict:
+    def _weigh(self, look: Sample, tries: int) -> Verdict:
         """The judge's verdict, unless an operator has just said that this face is nobody known."""
         verdict, matcher = self._judge.weigh(look, tries), self._judge.mirror.index.matcher
         if not verdict.named:

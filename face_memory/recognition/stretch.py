@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from face_memory.descriptors import arena, gabor
-from face_memory.descriptors.look import Appearance, Look
-from face_memory.descriptors.matcher import Matcher
-from face_memory.memory import pmil
-from face_memory.memory.records import new_id
+from face_memory.gallery import pmil
+from face_memory.gallery.records import new_id
+from face_memory.matching import arena, gabor
+from face_memory.matching.matcher import Matcher
+from face_memory.matching.sample import Appearance, Sample
 from face_memory.recognition.decision import Judge, Verdict
 from face_memory.recognition.identity import State
 from face_memory.vision.face import Face
@@ -30,7 +30,7 @@ REPEAT = 0.975  # after a first lesson, a look this like an earlier one would on
 MAX_LOOKS, KEPT_LOOKS = 40, 8  # while it lasts, and after
 
 
-def varied(looks: Sequence[Look], count: int = pmil.FIRST_VIEWS) -> list[Look]:
+def varied(looks: Sequence[Sample], count: int = pmil.FIRST_VIEWS) -> list[Sample]:
     return [looks[i] for i in pmil.varied([each.jets for each in looks], [each.quality.score for each in looks], count)]
 
 
@@ -59,11 +59,11 @@ class Stretch:
     corrected: bool = False  # an operator has had the last word
     wanted: bool = False  # someone is enrolling it, and wants good looks
 
-    looks: list[Look] = field(default_factory=list)  # varied, and bounded
-    recent: deque[Look] = field(default_factory=lambda: deque(maxlen=FIRST_LOOKS))
-    proof: Look | None = None  # the look that is most surely the named person
+    looks: list[Sample] = field(default_factory=list)  # varied, and bounded
+    recent: deque[Sample] = field(default_factory=lambda: deque(maxlen=FIRST_LOOKS))
+    proof: Sample | None = None  # the look that is most surely the named person
     proven: float = -math.inf  # its evidence against the anchors, which what the stretch has taught cannot inflate
-    untaught: list[Look] = field(default_factory=list)
+    untaught: list[Sample] = field(default_factory=list)
     taught: float | None = None  # when
     doubts: int = 0  # checks failed in a row
     tries: int = 0
@@ -86,16 +86,16 @@ class Stretch:
         """An operator has said that it is nobody known."""
         return self.corrected and not self.person_id
 
-    def resembles(self, looks: Sequence[Look], matcher: Matcher) -> bool:
+    def resembles(self, looks: Sequence[Sample], matcher: Matcher) -> bool:
         return bool(self.looks) and any(matcher.same_track(*look.against(matcher, self.looks)) for look in looks)
 
-    def drifted(self, look: Look, matcher: Matcher, strict: bool = False) -> bool:
+    def drifted(self, look: Sample, matcher: Matcher, strict: bool = False) -> bool:
         """Small steps pass every check between neighbours, so a look is also held against the proof."""
         if self.proof is None:
             return False
         return matcher.drifted(*look.against(matcher, [self.proof]), look.comparable(self.proof), strict)
 
-    def lessons(self, matcher: Matcher, ended_by: Look | None = None) -> list[Look]:
+    def lessons(self, matcher: Matcher, ended_by: Sample | None = None) -> list[Sample]:
         """The untaught looks that are surely the proof's, and no halfway step to another face on this track."""
         if self.proof is None:
             return []
@@ -132,7 +132,7 @@ class Stretch:
         """To the nearest of the stretch's looks."""
         return float(gabor.similarity(self._jets, jets).max(initial=0))
 
-    def continues(self, look: Look, verdict: Verdict, judge: Judge) -> bool:
+    def continues(self, look: Sample, verdict: Verdict, judge: Judge) -> bool:
         """The check: is this still the same person?"""
         index = judge.mirror.index
         if self.person_id:
@@ -148,7 +148,7 @@ class Stretch:
         others = [*self.looks, *self.recent]
         return not others or index.matcher.same_track(*look.against(index.matcher, others), not self._jumped)
 
-    def take(self, look: Look, verdict: Verdict, matcher: Matcher, teachable: bool) -> None:
+    def take(self, look: Sample, verdict: Verdict, matcher: Matcher, teachable: bool) -> None:
         self._checked, self._frames_unchecked, self._jumped, self.doubts = self.seen, 0, False, 0
         self.tries += 1
         self.recent.append(look)
@@ -157,7 +157,7 @@ class Stretch:
         should_match = self.proof and look.quality.detection >= CLEAR and look.comparable(self.proof) > 0.5
         self._slipping = bool(should_match and not verdict.named) or self.drifted(look, matcher, strict=True)
 
-    def _keep(self, look: Look, teachable: bool) -> None:
+    def _keep(self, look: Sample, teachable: bool) -> None:
         """Past the limit, the poorer of the two most alike looks goes."""
         self.looks.append(look)
         if teachable and (self.taught is None or self._likeness(look.jets) < REPEAT):
@@ -171,7 +171,7 @@ class Stretch:
             if len(self.untaught) > MAX_LOOKS:
                 self.untaught = [each for each in self.untaught if each is not dropped][-MAX_LOOKS:]
 
-    def decide(self, look: Look, verdict: Verdict) -> None:
+    def decide(self, look: Sample, verdict: Verdict) -> None:
         """A name, once earned, stays for as long as the stretch is unbroken."""
         self.verdict = verdict
         match = verdict.named

@@ -5,12 +5,12 @@ from __future__ import annotations
 import time
 from functools import partial
 
-from face_memory.descriptors.look import Look
-from face_memory.memory.memory import Memory
-from face_memory.memory.records import Sighting
-from face_memory.memory.worker import Worker
+from face_memory.gallery.records import Sighting
+from face_memory.matching.sample import Sample
 from face_memory.recognition.identity import Identity
 from face_memory.recognition.stretch import MAX_LOOKS, Stretch
+from face_memory.storage.memory import Memory
+from face_memory.storage.worker import Worker
 from face_memory.vision.face import Face
 
 FIRST_LESSON_SECONDS, LESSON_SECONDS = 5.0, 60.0  # few enough writes for an SD card
@@ -34,7 +34,7 @@ class Teacher:
     def active(self) -> bool:
         return self.learning and not self.frozen and not self._memory.database.read_only
 
-    def teach(self, stretch: Stretch, final: bool = False, ended_by: Look | None = None) -> None:
+    def teach(self, stretch: Stretch, final: bool = False, ended_by: Sample | None = None) -> None:
         """Send what the stretch has shown, if it is time."""
         person = self._memory.mirror.people.get(stretch.person_id or "")
         if not (stretch.untaught and stretch.vouched and person and person.learn and self.active):

@@ -7,11 +7,11 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from face_memory.memory.mirror import Mirror
-from face_memory.memory.records import new_id
+from face_memory.gallery.records import new_id
 from face_memory.recognition.identity import Event, EventKind, Identity, State, Visit
 from face_memory.recognition.stretch import Stretch
 from face_memory.settings import Settings
+from face_memory.storage.mirror import Mirror
 from face_memory.vision.clock import StreamClock
 
 KEPT_SECONDS, KEPT_VISITS = 120.0, 32  # how long, and of how many visits, faces stay in RAM after LEFT

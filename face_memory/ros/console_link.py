@@ -10,7 +10,7 @@ from rclpy.exceptions import InvalidNamespaceException
 
 from face_memory import srv
 from face_memory.errors import Code, FaceMemoryError
-from face_memory.memory import names
+from face_memory.gallery import names
 from face_memory.ros.client import Client
 
 LIST_SECONDS, CHANGE_SECONDS = 3.0, 20.0

@@ -17,7 +17,8 @@ from face_memory.ros.images import to_bgr
 from face_memory.ros.messages import face_message, seconds
 from face_memory.ros.meter import Meter
 from face_memory.ros.node import ERROR, OK, PATIENCE, WARN, Diagnosis, WorkerNode
-from face_memory.vision.face import Box
+from face_memory.upgrade import Upgrade
+from face_memory.vision.face import Box, Detector
 from face_memory.vision.finder import FaceFinder
 
 
@@ -26,20 +27,33 @@ class FaceDetector(WorkerNode):
         super().__init__("face_detector")
         self._faces = self.create_publisher(FaceArray, "faces", 10)
         self._debug = DebugImage(self)
+        self._upgrade: Upgrade[Detector] | None = None
 
     def open(self) -> None:
         self._engine = choose_engine(self.settings)
-        self._detector = make_detector(self._engine, self.settings)
+        self._detector = self._warm_detector(self._engine)
+        self._upgrade = Upgrade(self.settings, self._engine, lambda: self._warm_detector("neural"))
+
+    def close(self) -> None:
+        if self._upgrade:
+            self._upgrade.cancel()
+
+    def _warm_detector(self, engine: str) -> Detector:
+        detector = make_detector(engine, self.settings)
         blank = np.zeros((480, 640, 3), np.uint8)  # networks compile on first use, which must not cost frames
-        FaceFinder(self._detector, self.settings).process(blank, 0.0)
-        self._detector.detect_near(blank, Box(0, 0, 50, 50))
+        FaceFinder(detector, self.settings).process(blank, 0.0)
+        detector.detect_near(blank, Box(0, 0, 50, 50))
+        return detector
 
     def begin(self) -> None:
         self._camera, self._meter = Camera(self), Meter(self.get_clock())
-        self._finder = FaceFinder(self._detector, self.settings)
-        self._source, self._frame = secrets.token_hex(8), 0
         self._turn = 0.0  # when max_rate last allowed a frame
         self._bad_frames, self._last_fault = 0, ""
+        self._start_finding()
+
+    def _start_finding(self) -> None:
+        self._finder = FaceFinder(self._detector, self.settings)
+        self._source, self._frame = secrets.token_hex(8), 0
         self.get_logger().info(f"Looking for faces on {self._camera.topic} with the {self._engine} engine")
 
     def end(self) -> None:
@@ -47,6 +61,10 @@ class FaceDetector(WorkerNode):
         self._debug.close()
 
     def step(self) -> None:
+        if self._upgrade and (detector := self._upgrade.take()):
+            self._engine, self._detector = "neural", detector
+            self._start_finding()
+        self._finder.settings = self.settings
         self._debug.update()
         period = 1 / self.settings.max_rate if self.settings.max_rate else 0.0
         if (early := self._turn + period - time.monotonic()) > 0:

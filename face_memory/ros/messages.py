@@ -14,7 +14,7 @@ from geometry_msgs.msg import Point, Vector3
 from face_memory import msg
 from face_memory.errors import Code, FaceMemoryError
 from face_memory.recognition.identity import Identity, Visit
-from face_memory.vision.face import Box, Crop, Face, Point3, Quality
+from face_memory.vision.face import Box, Crop, Face, Liveness, Point3, Quality
 
 _QUALITIES = [each.name for each in fields(Quality)]
 
@@ -41,6 +41,7 @@ def face_message(face: Face) -> msg.Face:
     return msg.Face(
         track_id=face.track_id,
         jumped=bool(face.jumped),
+        liveness=int(face.liveness),
         box=_box(face.box),
         landmarks=face.landmarks.astype(np.float32).ravel(),
         quality=msg.Quality(**{name: float(getattr(face.quality, name)) for name in _QUALITIES}),
@@ -68,6 +69,7 @@ def face_of(message: msg.Face) -> Face:
         _point(message.bearing),
         _point(message.position),
         message.from_depth,
+        Liveness(min(message.liveness, Liveness.PICTURE)),
     )
 
 

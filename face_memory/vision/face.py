@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import Any, NamedTuple, Protocol
 
 from numpy.typing import NDArray
@@ -122,6 +123,14 @@ class Crop:
     landmarks: Array  # (5, 2), in `pixels`
 
 
+class Liveness(IntEnum):
+    """Whether a tracked face is a person's own, or is on a print or a screen. The values are those of Face.msg."""
+
+    LIVE = 0  # also where nothing judges it
+    UNDECIDED = 1
+    PICTURE = 2
+
+
 @dataclass
 class Face:
     box: Box
@@ -133,3 +142,4 @@ class Face:
     bearing: Point3 | None = None  # unit vector in the camera's optical frame
     position: Point3 | None = None  # metres in that frame, between the eyes
     from_depth: bool = False  # the distance was measured, not estimated from the face's size
+    liveness: Liveness = Liveness.LIVE

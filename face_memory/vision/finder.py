@@ -69,8 +69,8 @@ class FaceFinder:
     """One camera's faces, tracked. A face whose pixels have not changed is not searched for again."""
 
     def __init__(self, detector: Detector, settings: Settings) -> None:
-        self._detector, self._min_size = detector, settings.min_face_size
-        self._interval = settings.scan_interval * detector.scan_cost
+        self._detector = detector
+        self.settings = settings  # may be replaced between frames
         self._tracker, self._clock = Tracker(), StreamClock()
         self._shape: tuple[int, ...] = ()
         self._frames_to_scan, self._next_scan = 0, 0.0
@@ -107,8 +107,10 @@ class FaceFinder:
         return distinct(found)
 
     def _scan(self, image: Array, now: float) -> list[Detection]:
-        self._frames_to_scan, self._next_scan = self._interval, now + (self._interval + 0.5) * NOMINAL_STEP
-        return self._detector.detect(image, min(self._min_size, max(len(image) / 6, 20)))  # small frames are cheap
+        interval = self.settings.scan_interval * self._detector.scan_cost
+        self._frames_to_scan, self._next_scan = interval, now + (interval + 0.5) * NOMINAL_STEP
+        min_size = min(self.settings.min_face_size, max(len(image) / 6, 20))  # small frames are cheap
+        return self._detector.detect(image, min_size)
 
     def _unchanged(self, image: Array, track_id: str) -> list[Detection]:
         last = self._last.get(track_id)

@@ -81,7 +81,7 @@ def features(grey: Array, shape: Array, step: int) -> Array:
 
 @dataclass
 class LandmarkModel:
-    """`python -m face_memory.evaluation.fit_classic` fits the one that ships."""
+    """`python -m tools.fit_classic` fits the one that ships."""
 
     steps: list[Array]  # features -> the move of each point, as (x, y) in face heights
     judge: Array  # the last step's features -> the log odds that this is a face

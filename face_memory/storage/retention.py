@@ -5,8 +5,8 @@ from __future__ import annotations
 import logging
 import time
 
-from face_memory.memory.clock import DAY
-from face_memory.memory.memory import Memory
+from face_memory.storage.clock import DAY
+from face_memory.storage.memory import Memory
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from face_memory.descriptors import arena, gabor
+from face_memory.matching import arena, gabor
 from face_memory.vision.align import align
 from face_memory.vision.face import Array, Crop
 

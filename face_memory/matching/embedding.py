@@ -43,7 +43,7 @@ class Cohort(NamedTuple):
 class Calibration(NamedTuple):
     """The cosine of two different people is close to normal, far into the tail; this gives its mean and spread.
 
-    `python -m benchmarks.calibration` fits these. Every method broadcasts.
+    `python -m tools.calibration` fits these. Every method broadcasts.
     """
 
     prior_mean: float = 0.208

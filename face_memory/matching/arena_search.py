@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from face_memory.descriptors import arena
+from face_memory.matching import arena
 from face_memory.vision.face import Array
 
 _FEW = 2000  # templates; below this, a few large NumPy calls beat three a pixel

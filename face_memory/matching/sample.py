@@ -10,8 +10,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from face_memory.descriptors import arena, gabor
-from face_memory.descriptors.matcher import Matcher
+from face_memory.matching import arena, gabor
+from face_memory.matching.matcher import Matcher
 from face_memory.vision.align import align
 from face_memory.vision.face import Array, Crop, Quality
 
@@ -44,11 +44,11 @@ class Keyed(NamedTuple):
         return cls(keys, matcher.traits(signatures, keys, qualities))
 
     @classmethod
-    def join(cls, looks: Sequence[Look], matcher: Matcher) -> Keyed:
+    def join(cls, looks: Sequence[Sample], matcher: Matcher) -> Keyed:
         return cls(*map(np.concatenate, zip(*(look.keyed(matcher) for look in looks), strict=True)))
 
 
-class Look:
+class Sample:
     """A face with the signature that can name it."""
 
     def __init__(self, matcher: Matcher, crop: Crop, quality: Quality, jets: Array | None = None) -> None:
@@ -64,7 +64,7 @@ class Look:
         quarters = np.log(cv2.resize(inner, (2, 2), interpolation=cv2.INTER_AREA) + np.float32(4))
         return quarters - quarters.mean()
 
-    def comparable(self, other: Look) -> float:
+    def comparable(self, other: Sample) -> float:
         """1 if the two are seen in one pose, light and size, down to 0 where those explain any difference."""
         a, b = self.quality, other.quality
         turn = math.hypot(a.yaw - b.yaw, a.pitch - b.pitch)
@@ -78,7 +78,7 @@ class Look:
             cached = self._keyed = matcher, Keyed.of(matcher, self.signature[None], np.array([self.quality.values]))
         return cached[1]
 
-    def against(self, matcher: Matcher, others: Keyed | Sequence[Look]) -> tuple[Array, Array, Array]:
+    def against(self, matcher: Matcher, others: Keyed | Sequence[Sample]) -> tuple[Array, Array, Array]:
         """The arguments of the matcher's `surprise`, `same_track` and `contradicts`."""
         if not isinstance(others, Keyed):
             others = Keyed.join(others, matcher)

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from face_memory.descriptors.texture import JETS, POINTS, measure
-from face_memory.descriptors.whitening import Damping, unit
+from face_memory.matching.texture import JETS, POINTS, measure
+from face_memory.matching.whitening import Damping, unit
 from face_memory.vision.face import Array, Crop
 
 FITTED = Path(__file__).parents[1] / "fitted" / "whitening.npz"
@@ -33,7 +33,7 @@ OWN_FACE = (-0.14, 0.21)  # the least cosine to one's own enrolled view, in unre
 
 
 class Basis(NamedTuple):
-    """The mean face and the whitening that ship. `python -m face_memory.evaluation.fit_classic` fits them."""
+    """The mean face and the whitening that ship. `python -m tools.fit_classic` fits them."""
 
     mean: Array
     damping: Damping

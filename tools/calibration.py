@@ -1,4 +1,4 @@
-"""python -m benchmarks.calibration: fits the neural engine's Calibration, on the tuning people only.
+"""python -m tools.calibration: fits the neural engine's Calibration, on the tuning people only.
 
 Memories of several sizes are drawn from each of many situations. The fit names as many known faces as it can while,
 in every situation, strangers are named no more often than tolerated, at both 1% and 0.1%.
@@ -15,15 +15,15 @@ from scipy.special import expit, logit
 from benchmarks.accuracy import rows
 from benchmarks.accuracy.data import DAMAGE, Data, Images, YaleLandmarks, add_data_options, kept_memo
 from benchmarks.accuracy.tables import percent, table
-from face_memory.descriptors.embedding import Calibration, Cohort
-from face_memory.descriptors.look import Keyed
 from face_memory.engine import Engine
 from face_memory.evaluation.metrics import weighted
 from face_memory.evaluation.protocol import SYSTEM, Subject
 from face_memory.evaluation.rig import Rig, Shot
-from face_memory.memory.index import Index, Searched
-from face_memory.memory.mirror import SAMPLE
+from face_memory.gallery.index import Index, Searched
+from face_memory.matching.embedding import Calibration, Cohort
+from face_memory.matching.sample import Keyed
 from face_memory.settings import Settings
+from face_memory.storage.mirror import SAMPLE
 from face_memory.vision.finder import find_in_photo
 
 LEVELS = (2, 3)  # of evidence: 1% and 0.1%
@@ -184,7 +184,7 @@ def fit_odds(rig, data):
 
 
 def main():
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.calibration", description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m tools.calibration", description=__doc__)
     add_data_options(parser)
     parser.add_argument("--odds", choices=("neural", "classic"), help="fit this engine's confidence instead")
     args = parser.parse_args()

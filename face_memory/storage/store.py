@@ -11,18 +11,18 @@ from contextlib import suppress
 
 import numpy as np
 
-from face_memory.descriptors.look import Look
 from face_memory.errors import FaceMemoryError
-from face_memory.memory import names
-from face_memory.memory.catalog import Catalog, floats, intact
-from face_memory.memory.clock import Clock
-from face_memory.memory.database import Database
-from face_memory.memory.index import Searched
-from face_memory.memory.records import Cluster, Record, Sighting, View, decode_crop
-from face_memory.memory.schema import REWRITTEN
+from face_memory.gallery import names
+from face_memory.gallery.index import Searched
+from face_memory.gallery.records import Cluster, Record, Sighting, View, decode_crop
+from face_memory.matching.sample import Sample
+from face_memory.storage.catalog import Catalog, floats, intact
+from face_memory.storage.clock import Clock
+from face_memory.storage.database import Database
+from face_memory.storage.schema import REWRITTEN
 from face_memory.vision.face import Array, Crop, Quality
 
-Describe = Callable[[Crop, Quality, str], Look]  # the last is the engine that stored the crop
+Describe = Callable[[Crop, Quality, str], Sample]  # the last is the engine that stored the crop
 
 _VIEWS = "FROM clusters c JOIN views v ON v.cluster = c.id WHERE c.person = ?"
 

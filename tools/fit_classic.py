@@ -1,4 +1,4 @@
-"""Fit the classic engine's landmark model and whitening: python -m face_memory.evaluation.fit_classic DATA"""
+"""Fit the classic engine's landmark model and whitening: python -m tools.fit_classic DATA"""
 
 from __future__ import annotations
 
@@ -6,13 +6,13 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-from face_memory.descriptors import fused
 from face_memory.engine import choose_engine, make_detector
-from face_memory.evaluation.fit_landmarks import fit_landmarks
-from face_memory.evaluation.fit_samples import SOURCES, load_samples
-from face_memory.evaluation.fit_whitening import fit_whitening
+from face_memory.matching import fused
 from face_memory.settings import Settings
 from face_memory.vision import landmarks
+from tools.fit_landmarks import fit_landmarks
+from tools.fit_samples import SOURCES, load_samples
+from tools.fit_whitening import fit_whitening
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from face_memory.errors import Code, FaceMemoryError
-from face_memory.memory import names
-from face_memory.memory.database import Database
-from face_memory.memory.records import STRANGERS, Origin, Person, Sighting
+from face_memory.gallery import names
+from face_memory.gallery.records import DISTRACTORS, Origin, Person, Sighting
+from face_memory.storage.database import Database
 from face_memory.vision.face import Array, Quality
 
 
@@ -76,7 +76,7 @@ class Catalog:
         """The id of the person with this id or name."""
         with self.database.read() as db:
             query = "SELECT id FROM people WHERE id != ? AND (id = ? OR name_key = ?)"
-            ids = [id_ for (id_,) in db.execute(query, [STRANGERS, names.clean(who), names.key(who)])]
+            ids = [id_ for (id_,) in db.execute(query, [DISTRACTORS, names.clean(who), names.key(who)])]
         if who in ids:
             return who
         if len(ids) > 1:
@@ -108,7 +108,7 @@ class Catalog:
             return {person_id: view_id for person_id, view_id, _ in db.execute(query)}
 
     def unseen_since(self, clock: float) -> list[str]:
-        return self._ids("SELECT id FROM people WHERE seen_clock < ? AND id != ?", clock, STRANGERS)
+        return self._ids("SELECT id FROM people WHERE seen_clock < ? AND id != ?", clock, DISTRACTORS)
 
     def undone(self, person_id: str, visit: str) -> bool:
         return bool(self._ids("SELECT id FROM people WHERE id = ? AND undone_visit = ?", person_id, visit))

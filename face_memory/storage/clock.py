@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from face_memory.memory.database import Database
+from face_memory.storage.database import Database
 
 DAY = 86400.0
 MAX_GAP = 31 * DAY  # between two runs; a longer one cannot be told from a wrong clock, and counts for nothing

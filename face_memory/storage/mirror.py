@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from itertools import islice
 
-from face_memory.descriptors.matcher import Matcher
-from face_memory.memory.index import Index
-from face_memory.memory.records import STRANGERS, Person
-from face_memory.memory.store import Store
+from face_memory.gallery.index import Index
+from face_memory.gallery.records import DISTRACTORS, Person
+from face_memory.matching.matcher import Matcher
+from face_memory.storage.store import Store
 
 SAMPLE = 100  # the matcher is fitted to this many people, the oldest
 REFIT = 0.1  # and again when the count of their views has changed by this share
@@ -50,7 +50,7 @@ class Mirror:
             self._revisions.pop(id_, None)
             self.index.remove(id_)
         changed = [id_ for id_, (revision, _) in found.items() if revision != self._revisions.get(id_)]
-        sample = {id_: people[id_].views for id_ in islice((id_ for id_ in people if id_ != STRANGERS), SAMPLE)}
+        sample = {id_: people[id_].views for id_ in islice((id_ for id_ in people if id_ != DISTRACTORS), SAMPLE)}
         index = self.index
         if self._outdated(sample):
             index = Index(self._matcher.adapt([self._store.searched(id_, True).signatures for id_ in sample]))

@@ -9,13 +9,13 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
-from face_memory.descriptors.fused import Basis
-from face_memory.descriptors.texture import measure
-from face_memory.descriptors.whitening import Damping
-from face_memory.evaluation.fit_samples import Sample, degrade, smooth_noise
+from face_memory.matching.fused import Basis
+from face_memory.matching.texture import measure
+from face_memory.matching.whitening import Damping
 from face_memory.vision.align import crop_face
 from face_memory.vision.face import Array, Crop
 from face_memory.vision.landmarks import LandmarkModel, detection_of
+from tools.fit_samples import Sample, degrade, smooth_noise
 
 SHARES = {"orl": 0.6, "pointing04": 0.32, "clips": 0.08}
 DIRECTIONS = 384

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from face_memory.errors import Code, FaceMemoryError
-from face_memory.memory.schema import APPLICATION_ID, FORMAT, PAGE_SIZE, SCHEMA
+from face_memory.storage.schema import APPLICATION_ID, FORMAT, PAGE_SIZE, SCHEMA
 
 BUSY_SECONDS = 10.0
 _ADVICE = "it was left as it is. Restore a backup, or move it away to start afresh"

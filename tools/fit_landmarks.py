@@ -11,7 +11,6 @@ from scipy.linalg import solve
 from sklearn.linear_model import LogisticRegression
 from tqdm import tqdm
 
-from face_memory.evaluation.fit_samples import MIRRORED, Sample, degrade, smooth_noise
 from face_memory.vision.cascade import CascadeDetector
 from face_memory.vision.face import Array, Box
 from face_memory.vision.landmarks import (
@@ -25,6 +24,7 @@ from face_memory.vision.landmarks import (
     pose_of,
     window_around,
 )
+from tools.fit_samples import MIRRORED, Sample, degrade, smooth_noise
 
 SHARES = {"orl": 0.5, "pointing04": 0.38, "clips": 0.12}
 RIDGE = 2e-3  # a sample

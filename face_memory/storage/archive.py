@@ -17,10 +17,10 @@ from typing import Any
 import numpy as np
 
 from face_memory.errors import Code, FaceMemoryError
+from face_memory.gallery import names
+from face_memory.gallery.records import WINDOW, Origin, Person, Sighting
 from face_memory.media.photos import open_photo
-from face_memory.memory import names
-from face_memory.memory.catalog import StoredCluster, StoredView
-from face_memory.memory.records import WINDOW, Origin, Person, Sighting
+from face_memory.storage.catalog import StoredCluster, StoredView
 from face_memory.vision.face import Quality
 
 KIND, VERSION = "face_memory archive", 1

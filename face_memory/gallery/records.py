@@ -10,11 +10,11 @@ from enum import Enum
 import cv2
 import numpy as np
 
-from face_memory.descriptors.look import Look
 from face_memory.errors import Code, FaceMemoryError
+from face_memory.matching.sample import Sample
 from face_memory.vision.face import Array, Crop, Point3, Quality
 
-STRANGERS = "strangers"  # the id of the distractor set, which is stored like a person but never listed or named
+DISTRACTORS = "strangers"  # the id of the distractor set, which is stored like a person but never listed or named
 JPEG_QUALITY = 95
 WINDOW = 60  # a cluster's use is counted over this many of its person's latest visits
 
@@ -62,7 +62,7 @@ class View:
     jpeg: bytes | None = None  # None once stored: the store has it
 
     @classmethod
-    def of(cls, look: Look, origin: Origin, visit: str, engine: str) -> View:
+    def of(cls, look: Sample, origin: Origin, visit: str, engine: str) -> View:
         jpeg = cv2.imencode(".jpg", look.crop.pixels, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
         described = look.crop.landmarks, look.jets, look.signature
         return cls(new_id("v"), origin, time.time(), visit, engine, look.quality, *described, jpeg)

@@ -8,11 +8,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from face_memory.errors import Code, FaceMemoryError
-from face_memory.memory import archive, names, pmil
-from face_memory.memory.archive import Entry
-from face_memory.memory.catalog import Catalog, StoredView
-from face_memory.memory.memory import Memory
-from face_memory.memory.records import STRANGERS, Cluster, Origin, Person, Record, View, decode_crop
+from face_memory.gallery import names, pmil
+from face_memory.gallery.records import DISTRACTORS, Cluster, Origin, Person, Record, View, decode_crop
+from face_memory.storage import archive
+from face_memory.storage.archive import Entry
+from face_memory.storage.catalog import Catalog, StoredView
+from face_memory.storage.memory import Memory
 
 ON_CLASH = ("skip", "merge", "keep-both")
 
@@ -88,7 +89,7 @@ def export(catalog: Catalog, path: Path, people: Iterable[str] | None = None, sa
     if not entries:
         raise FaceMemoryError(Code.NOT_FOUND, f"there is nobody to export in {catalog.database.path}")
     archive.write(path, entries)
-    exported = [entry.person for entry in entries if entry.person.id != STRANGERS]
+    exported = [entry.person for entry in entries if entry.person.id != DISTRACTORS]
     return Exported(exported, list(dict.fromkeys(collector.losses)))
 
 
@@ -107,10 +108,10 @@ class Importer:
         with self._memory.change() as touched:
             homes = [self._home(entry) for entry in entries]
             others: dict[str, list[str]] = {}
-            for person_id in self._store.people().keys() - {STRANGERS, *homes}:
+            for person_id in self._store.people().keys() - {DISTRACTORS, *homes}:
                 others.setdefault(names.key(self._memory.person(person_id).name), []).append(person_id)
             for entry, clusters, home in zip(entries, described, homes, strict=True):
-                if entry.person.id == STRANGERS:
+                if entry.person.id == DISTRACTORS:
                     result = replace(result, strangers=self._add_strangers(clusters, touched))
                     continue
                 namesakes = [] if home else sorted(others.get(names.key(entry.person.name), []))
@@ -141,7 +142,7 @@ class Importer:
         if self._store.people(entry.person.id):
             return entry.person.id
         return next(
-            (owner for view in entry.crops if (owner := self._store.owner(view)) not in (None, STRANGERS)), None
+            (owner for view in entry.crops if (owner := self._store.owner(view)) not in (None, DISTRACTORS)), None
         )
 
     def _new_anchors(self, clusters: list[Cluster]) -> list[View]:

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from face_memory.descriptors.look import Keyed, Look
-from face_memory.descriptors.matcher import Matcher
-from face_memory.descriptors.whitening import unit
-from face_memory.memory.records import STRANGERS
+from face_memory.gallery.records import DISTRACTORS
+from face_memory.matching.matcher import Matcher
+from face_memory.matching.sample import Keyed, Sample
+from face_memory.matching.whitening import unit
 from face_memory.vision.face import Array
 
 SHORTLIST = 96  # rows whose scores are calibrated
@@ -71,7 +71,7 @@ class Index:
             drawn = unit(keys + self.matcher.pull * unit(keys.sum(axis=0)))
             drawn[anchors] = keys[anchors]
             keys = drawn
-        if len(anchors) > 1 and person_id != STRANGERS:  # the mean of several views is nearer a new one than any is
+        if len(anchors) > 1 and person_id != DISTRACTORS:  # the mean of several views is nearer a new one than any is
             keys = np.vstack([keys, unit(keys[anchors].sum(axis=0))])
             traits = np.vstack([traits, traits[anchors].sum(axis=0) / len(anchors)])
             anchors.append(len(keys) - 1)
@@ -122,7 +122,7 @@ class Index:
         best = np.argpartition(scores, -min(SHORTLIST, len(rows)))[-SHORTLIST:]
         return rows[best], scores[best]
 
-    def search(self, look: Look) -> list[Match]:
+    def search(self, look: Sample) -> list[Match]:
         """The best few people, best first. Nobody matches through learned views while contradicting their anchors."""
         (key,), (probe,) = look.keyed(self.matcher)
         with self._lock:
@@ -134,7 +134,7 @@ class Index:
             for i in np.lexsort((-scores, -surprises)).tolist():
                 if (owner := self._owners[rows[i]]) and len(best) < CANDIDATES:
                     best.setdefault(owner, float(surprises[i]))
-            people = max(len(self._rows) - (STRANGERS in self._rows), 1)
+            people = max(len(self._rows) - (DISTRACTORS in self._rows), 1)
             matches = []
             for person_id, surprise in best.items():
                 anchors = self._anchor_rows[person_id]
@@ -146,7 +146,7 @@ class Index:
                 matches.append(Match(person_id, surprise, *evidence.tolist()))
         return sorted(matches, key=lambda match: -match.surprise)
 
-    def contradicts(self, look: Look, person_id: str) -> bool:
+    def contradicts(self, look: Sample, person_id: str) -> bool:
         """Whether the face is too unlike this person's anchors to be theirs."""
         with self._lock:
             rows = self._anchor_rows.get(person_id, [])

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from face_memory.descriptors.look import Look
 from face_memory.engine import Engine
 from face_memory.errors import Code, FaceMemoryError
-from face_memory.memory import names, pmil
-from face_memory.memory.database import Database
-from face_memory.memory.mirror import Mirror
-from face_memory.memory.records import STRANGERS, Cluster, Origin, Person, Record, Sighting, View, new_id
-from face_memory.memory.store import Store
+from face_memory.gallery import names, pmil
+from face_memory.gallery.records import DISTRACTORS, Cluster, Origin, Person, Record, Sighting, View, new_id
+from face_memory.matching.sample import Sample
+from face_memory.storage.database import Database
+from face_memory.storage.mirror import Mirror
+from face_memory.storage.store import Store
 from face_memory.vision.face import Box, Crop, Quality
 
 
@@ -30,7 +30,7 @@ class Memory:
             database.close()
             raise
 
-    def describe_stored(self, crop: Crop, quality: Quality, engine: str) -> Look:
+    def describe_stored(self, crop: Crop, quality: Quality, engine: str) -> Sample:
         """Another engine's landmarks are placed anew, since a matcher is calibrated with its own detector's."""
         if engine != self._engine.name:
             side = len(crop.pixels)
@@ -39,7 +39,7 @@ class Memory:
                 each for each in self._engine.detector.detect_near(crop.pixels, box) if each.box.overlap(box) > 0.4
             ]
             crop = Crop(crop.pixels, found[0].landmarks) if found else crop
-        return Look(self._engine.matcher, crop, quality)
+        return Sample(self._engine.matcher, crop, quality)
 
     @contextmanager
     def change(self) -> Iterator[list[str]]:
@@ -63,11 +63,11 @@ class Memory:
             person_id = self.store.resolve(who)
             return self.store.people(person_id)[person_id][1]
 
-    def _views(self, looks: Sequence[Look], origin: Origin, visit: str) -> list[View]:
+    def _views(self, looks: Sequence[Sample], origin: Origin, visit: str) -> list[View]:
         return [View.of(look, origin, visit, self._engine.name) for look in looks]
 
     def enroll(
-        self, name: str, looks: Sequence[Look], visit: str = "", new_person: bool = False, learn: bool | None = None
+        self, name: str, looks: Sequence[Sample], visit: str = "", new_person: bool = False, learn: bool | None = None
     ) -> tuple[Person, int]:
         """The person, and how many views they gained."""
         views = self._views(looks, Origin.ENROLLED, visit)
@@ -82,7 +82,7 @@ class Memory:
             return self.person(record.id), added
 
     def learn(
-        self, person_id: str, looks: Sequence[Look], visit: str, wanted: Callable[[], bool] = lambda: True
+        self, person_id: str, looks: Sequence[Sample], visit: str, wanted: Callable[[], bool] = lambda: True
     ) -> None:
         """`wanted` is asked inside the transaction, so that a lesson cannot slip in behind its own withdrawal."""
         views = self._views(looks, Origin.LEARNED, visit)
@@ -97,7 +97,7 @@ class Memory:
                 self.store.save(record)
                 touched.append(person_id)
 
-    def correct(self, sources: Sequence[str], who: str | None, looks: Sequence[Look]) -> Person | None:
+    def correct(self, sources: Sequence[str], who: str | None, looks: Sequence[Sample]) -> Person | None:
         """Withdraw what these tracks and visits taught, and give `who` the looks, which are of the first.
 
         Anyone else who was known from that alone goes too.
@@ -123,20 +123,20 @@ class Memory:
             self.store.renew(touched[-1:])
             return self.person(touched[-1])
 
-    def add_strangers(self, looks: Sequence[Look]) -> tuple[Person, int]:
+    def add_strangers(self, looks: Sequence[Sample]) -> tuple[Person, int]:
         views = self._views(looks, Origin.ENROLLED, "")
         with self.change() as touched:
             added = self.keep_strangers(views, touched)
-            return self.store.people(STRANGERS)[STRANGERS][1], added
+            return self.store.people(DISTRACTORS)[DISTRACTORS][1], added
 
     def keep_strangers(self, views: Sequence[View], touched: list[str]) -> int:
         """Within a change, add the views that the distractors lack. Counts them."""
-        record = self.store.record(STRANGERS) or Record(STRANGERS, STRANGERS, learn=False)
+        record = self.store.record(DISTRACTORS) or Record(DISTRACTORS, DISTRACTORS, learn=False)
         seen = {view.jets.tobytes() for view in record.views}
         if fresh := [Cluster([view]) for view in views if view.jets.tobytes() not in seen]:
             record.clusters += fresh
             self.store.save(record)
-            touched.append(STRANGERS)
+            touched.append(DISTRACTORS)
         return len(fresh)
 
     def note_sighting(self, person_id: str, seen: Sighting) -> None:
@@ -184,7 +184,7 @@ class Memory:
         with self.change() as touched:
             touched += self.store.people()
             self.store.delete(*touched)
-            return len(set(touched) - {STRANGERS})
+            return len(set(touched) - {DISTRACTORS})
 
     def _thin(self, record: Record, unwanted: Callable[[View], bool], touched: list[str]) -> int:
         if dropped := pmil.remove(record, unwanted):
@@ -197,7 +197,7 @@ class Memory:
 
     def drop_view(self, view_id: str) -> Person:
         with self.change() as touched:
-            if (owner := self.store.owner(view_id)) in (None, STRANGERS):
+            if (owner := self.store.owner(view_id)) in (None, DISTRACTORS):
                 raise FaceMemoryError(Code.NOT_FOUND, f"nobody has a view {view_id}")
             self._thin(self.load(str(owner)), lambda view: view.id == view_id, touched)
             return self.person(touched[0])

@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 import cv2
 import numpy as np
 
-from face_memory.descriptors import gabor
-from face_memory.memory.records import WINDOW, Cluster, Record, View
+from face_memory.gallery.records import WINDOW, Cluster, Record, View
+from face_memory.matching import gabor
 from face_memory.vision.face import Array
 
 FIRST_VIEWS = 5

@@ -1,1 +1,0 @@
-"""What a face looks like, as numbers."""

@@ -1,0 +1,1 @@
+"""People, their clusters and the snapshot that is searched. No I/O."""

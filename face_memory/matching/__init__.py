@@ -1,0 +1,1 @@
+"""The descriptors, and one matcher an engine."""

@@ -1,1 +1,0 @@
-"""People, their clusters of views, and the file that keeps them."""

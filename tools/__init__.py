@@ -1,0 +1,1 @@
+"""Fits the constants and files that ship. Not installed on robots."""
