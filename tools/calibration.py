@@ -21,7 +21,7 @@ from face_memory.evaluation.protocol import SYSTEM, Subject
 from face_memory.evaluation.rig import Rig, Shot
 from face_memory.gallery.index import Index, Searched
 from face_memory.matching.embedding import Calibration, Cohort
-from face_memory.matching.sample import Keyed
+from face_memory.matching.matcher import Keyed
 from face_memory.settings import Settings
 from face_memory.storage.mirror import SAMPLE
 from face_memory.vision.finder import find_in_photo
@@ -105,18 +105,18 @@ def situations(rig, data):
 def best_matches(matcher, people, tests):
     """A row a face: its best few matches in a memory of these people. A known face keeps only its owner's."""
     index = Index(matcher.adapt([views.signatures for views in people.values()][:SAMPLE]))
-    for name, views in people.items():
-        index.put([(name, views)])
-    owners = np.array(index._owners)
+    index = index.updated(people.items())
+    searched = [index.rows(name)[0] for name in people]
+    counts, stored = [len(each.keys) for each in searched], Keyed.join(searched)
+    owners, views = np.repeat(list(people), counts), np.repeat(counts, counts)
     truth = np.repeat(list(tests), [len(views.signatures) for views in tests.values()])
-    keys, traits = Keyed.of(index.matcher, *map(np.concatenate, list(zip(*tests.values(), strict=True))[:2]))
+    keys, traits = index.matcher.keyed(*map(np.concatenate, list(zip(*tests.values(), strict=True))[:2]))
     own = truth[:, None] == owners
     known = own.any(axis=1)
-    scores = np.where(own | ~known[:, None], keys @ index._keys[: len(owners)].T, -1)
+    scores = np.where(own | ~known[:, None], keys @ stored.keys.T, -1)
     top = np.argsort(-scores)[:, np.minimum(np.arange(KEPT), len(owners) - 1)]
-    views = np.array([len(index._rows[owner]) for owner in owners])
     memory = np.tile([len(people), *index.matcher.cohort], (len(top), 1))
-    return known, np.take_along_axis(scores, top, 1), traits[:, None], index._traits[top], views[top], memory
+    return known, np.take_along_axis(scores, top, 1), traits[:, None], stored.traits[top], views[top], memory
 
 
 class Evidence:

@@ -1,26 +1,21 @@
-"""The part of the memory that is searched, in RAM: each person's medoids and anchors, and their anchors' mean."""
+"""The part of the memory that is searched: each person's medoids and anchors. It is never changed, only replaced."""
 
 from __future__ import annotations
 
-import threading
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from face_memory.gallery.records import DISTRACTORS
-from face_memory.matching.matcher import Matcher
-from face_memory.matching.sample import Keyed, Sample
-from face_memory.matching.whitening import unit
+from face_memory.matching.matcher import Keyed, Matcher, highest
+from face_memory.matching.sample import Probe
 from face_memory.vision.face import Array
 
 SHORTLIST = 96  # rows whose scores are calibrated
 CANDIDATES = 4
-BATCH = 256  # people
-# Reading many long keys is what a search costs. Their signs alone, 1/32 of the bytes, pick the rows worth reading.
-LONG_KEY, MANY_ROWS, ROWS_READ = 512, 8192, 512
+BLOCK = 1024  # people; a change copies one block's rows, and a search visits every block
 
 
 class Searched(NamedTuple):
@@ -38,117 +33,94 @@ class Match(NamedTuple):
     anchored: float  # the same, for the person's anchors alone
 
 
-class Index:
-    """People come and go without touching the others' rows. Safe to use from any thread."""
+_Rows = tuple[Keyed, Array]  # one person's, with a mask of the anchors
 
-    def __init__(self, matcher: Matcher) -> None:
-        self.matcher = matcher
-        self._lock = threading.Lock()
-        self._keys = self._traits = np.zeros((0, 0), np.float32)
-        self._signs = np.zeros((0, 0), np.uint8)  # of the keys, a bit each
-        self._owners: list[str | None] = []  # a row each
-        self._free: list[int] = []
-        self._rows: dict[str, list[int]] = {}
-        self._anchor_rows: dict[str, list[int]] = {}
+
+class _Block:
+    def __init__(self, matcher: Matcher, people: Mapping[str, _Rows]) -> None:
+        counts = [len(anchors) for _, anchors in people.values()]
+        ends = np.cumsum(counts).tolist()
+        self.spans = {id_: slice(end - count, end) for id_, end, count in zip(people, ends, counts, strict=True)}
+        self.owners = np.repeat(np.array(list(people), object), counts)
+        self.keyed = Keyed.join([keyed for keyed, _ in people.values()])
+        self.anchors = np.concatenate([anchors for _, anchors in people.values()])
+        self.best = matcher.lookup(self.keyed.keys)
+
+    def rows(self, person_id: str) -> _Rows:
+        return self.keyed.rows(self.spans[person_id]), self.anchors[self.spans[person_id]]
+
+
+class Index:
+    def __init__(self, matcher: Matcher, blocks: Iterable[_Block] = ()) -> None:
+        self.matcher, self._blocks = matcher, tuple(blocks)
+        self._count = sum(len(block.spans) - (DISTRACTORS in block.spans) for block in self._blocks)
 
     def __len__(self) -> int:
-        """People."""
-        return len(self._rows)
+        """People, with the distractors as one."""
+        return sum(len(block.spans) for block in self._blocks)
 
-    def put(self, people: Iterable[tuple[str, Searched]]) -> None:
-        """Add or replace people. They are keyed in batches, which is much quicker at start-up."""
-        people = iter(people)
-        while batch := dict(islice(people, BATCH)):
-            signatures, qualities, _ = map(np.concatenate, zip(*batch.values(), strict=True))
-            ends = np.cumsum([len(views.anchors) for views in batch.values()])[:-1]
-            tables = (np.split(table, ends) for table in Keyed.of(self.matcher, signatures, qualities))
-            for (person_id, views), keys, traits in zip(batch.items(), *tables, strict=True):
-                self._put(person_id, keys, traits, np.flatnonzero(views.anchors).tolist())
+    def updated(self, people: Iterable[tuple[str, Searched]], removed: Collection[str] = ()) -> Index:
+        """A copy in which these people are added or replaced. It shares the blocks that they do not touch."""
+        index, people = self._with({}, removed), iter(people)
+        while batch := dict(islice(people, BLOCK)):
+            index = index._with(dict(self._keyed(batch)), ())
+        return index
 
-    def _put(self, person_id: str, keys: Array, traits: Array, anchors: list[int]) -> None:
-        if len(anchors) < len(keys):
-            # Two people's profiles can match by chance, but a true profile matches the rest of the person too.
-            drawn = unit(keys + self.matcher.pull * unit(keys.sum(axis=0)))
-            drawn[anchors] = keys[anchors]
-            keys = drawn
-        if len(anchors) > 1 and person_id != DISTRACTORS:  # the mean of several views is nearer a new one than any is
-            keys = np.vstack([keys, unit(keys[anchors].sum(axis=0))])
-            traits = np.vstack([traits, traits[anchors].sum(axis=0) / len(anchors)])
-            anchors.append(len(keys) - 1)
-        signs = np.packbits(keys > 0, axis=1)
-        with self._lock:
-            self._release(person_id)
-            rows = [self._claim(person_id) for _ in keys]
-            self._keys, self._traits = self._grown(self._keys, keys), self._grown(self._traits, traits)
-            self._signs = self._grown(self._signs, signs)
-            self._keys[rows], self._traits[rows], self._signs[rows] = keys, traits, signs
-            self._rows[person_id], self._anchor_rows[person_id] = rows, [rows[i] for i in anchors]
+    def _keyed(self, people: Mapping[str, Searched]) -> Iterator[tuple[str, _Rows]]:
+        """All at once, which is much quicker at start-up."""
+        signatures, qualities, _ = map(np.concatenate, zip(*people.values(), strict=True))
+        keyed, start = self.matcher.keyed(signatures, qualities), 0
+        for person_id, views in people.items():
+            rows = keyed.rows(slice(start, start := start + len(views.anchors))), views.anchors
+            yield person_id, rows if person_id == DISTRACTORS else self.matcher.summarise(*rows)
 
-    def remove(self, person_id: str) -> None:
-        with self._lock:
-            self._release(person_id)
+    def _with(self, fresh: dict[str, _Rows], removed: Collection[str]) -> Index:
+        blocks, stale = [], {*fresh, *removed}
+        for block in self._blocks:
+            if not block.spans.keys().isdisjoint(stale) or (fresh and len(block.spans) + len(fresh) <= BLOCK):
+                members = {id_: block.rows(id_) for id_ in block.spans if id_ not in stale}
+                members |= {id_: fresh.pop(id_) for id_ in list(islice(fresh, BLOCK - len(members)))}
+                blocks += [_Block(self.matcher, members)] if members else []
+            else:
+                blocks.append(block)
+        return Index(self.matcher, [*blocks, _Block(self.matcher, fresh)] if fresh else blocks)
 
-    def _claim(self, person_id: str) -> int:
-        if not self._free:
-            self._free.append(len(self._owners))
-            self._owners.append(None)
-        self._owners[self._free[-1]] = person_id
-        return self._free.pop()
+    def rows(self, person_id: str) -> _Rows:
+        """What is searched of a person, with a mask of the anchors."""
+        return next(block for block in self._blocks if person_id in block.spans).rows(person_id)
 
-    def _release(self, person_id: str) -> None:
-        self._anchor_rows.pop(person_id, None)
-        for row in self._rows.pop(person_id, ()):
-            self._keys[row], self._traits[row], self._signs[row], self._owners[row] = 0, 0, 0, None
-            self._free.append(row)
+    def search(self, probe: Probe) -> list[Match]:
+        """The best few people, best first."""
+        (key,), (traits,) = probe.keyed(self.matcher)
+        if not self._blocks or not self.matcher.readable(traits):
+            return []
+        found = [(block, *block.best(key, SHORTLIST)) for block in self._blocks]
+        columns = ((scores, block.keyed.traits[rows], block.owners[rows]) for block, rows, scores in found)
+        scores, stored, owners = map(np.concatenate, zip(*columns, strict=True))
+        kept = highest(scores, SHORTLIST)
+        surprises = np.nan_to_num(self.matcher.surprise(scores[kept], traits, stored[kept]), posinf=0)
+        best: dict[str, float] = {}
+        for i in np.lexsort((-scores[kept], -surprises)).tolist():
+            best.setdefault(owners[kept[i]], float(surprises[i]))
+            if len(best) == CANDIDATES:
+                break
+        return sorted((self._match(probe, *each) for each in best.items()), key=lambda match: -match.surprise)
 
-    def _grown(self, table: Array, like: Array) -> Array:
-        if len(self._owners) <= len(table):
-            return table
-        grown = np.zeros((2 * len(self._owners), like.shape[1]), table.dtype)
-        grown[: len(table), : table.shape[1]] = table
-        return grown
+    def _match(self, probe: Probe, person_id: str, surprise: float) -> Match:
+        """Nobody matches through learned views while contradicting their anchors."""
+        keyed, anchors = self.rows(person_id)
+        pairs = probe.against(self.matcher, keyed.rows(anchors))
+        anchored = float(np.nan_to_num(self.matcher.surprise(*pairs), posinf=0).max())
+        surprise = anchored if self.matcher.contradicts(*pairs) else max(surprise, anchored)
+        evidence = (surprise, anchored) - self.matcher.handicap(
+            self._count or 1, np.array([len(anchors), anchors.sum()])
+        )
+        return Match(person_id, surprise, *evidence.tolist())
 
-    def _shortlist(self, key: Array) -> tuple[Array, Array]:
-        """The rows that score best, and their scores."""
-        used = len(self._owners)
-        if len(key) >= LONG_KEY and used >= MANY_ROWS:
-            signs = np.packbits(key > 0)[None]
-            rows = cv2.batchDistance(signs, self._signs[:used], cv2.CV_32S, normType=cv2.NORM_HAMMING, K=ROWS_READ)[1][
-                0
-            ]
-            scores = self._keys[rows] @ key
-        else:
-            rows, scores = np.arange(used), self._keys[:used] @ key
-        best = np.argpartition(scores, -min(SHORTLIST, len(rows)))[-SHORTLIST:]
-        return rows[best], scores[best]
+    def anchors(self, person_id: str) -> Keyed:
+        keyed, anchors = self.rows(person_id)
+        return keyed.rows(anchors)
 
-    def search(self, look: Sample) -> list[Match]:
-        """The best few people, best first. Nobody matches through learned views while contradicting their anchors."""
-        (key,), (probe,) = look.keyed(self.matcher)
-        with self._lock:
-            if not self._rows:
-                return []
-            rows, scores = self._shortlist(key)
-            surprises = self.matcher.surprise(scores, probe, self._traits[rows])
-            best: dict[str, float] = {}
-            for i in np.lexsort((-scores, -surprises)).tolist():
-                if (owner := self._owners[rows[i]]) and len(best) < CANDIDATES:
-                    best.setdefault(owner, float(surprises[i]))
-            people = max(len(self._rows) - (DISTRACTORS in self._rows), 1)
-            matches = []
-            for person_id, surprise in best.items():
-                anchors = self._anchor_rows[person_id]
-                pairs = self._keys[anchors] @ key, probe, self._traits[anchors]
-                anchored = float(self.matcher.surprise(*pairs).max())
-                surprise = anchored if self.matcher.contradicts(*pairs) else max(surprise, anchored)
-                views = np.array([len(self._rows[person_id]), len(anchors)])
-                evidence = (surprise, anchored) - self.matcher.handicap(people, views)
-                matches.append(Match(person_id, surprise, *evidence.tolist()))
-        return sorted(matches, key=lambda match: -match.surprise)
-
-    def contradicts(self, look: Sample, person_id: str) -> bool:
+    def contradicts(self, probe: Probe, person_id: str) -> bool:
         """Whether the face is too unlike this person's anchors to be theirs."""
-        with self._lock:
-            rows = self._anchor_rows.get(person_id, [])
-            anchors = Keyed(self._keys[rows], self._traits[rows])
-        return not rows or self.matcher.contradicts(*look.against(self.matcher, anchors))
+        return self.matcher.contradicts(*probe.against(self.matcher, self.anchors(person_id)))

@@ -12,6 +12,8 @@ import cv2
 import numpy as np
 
 from face_memory.inference import Network
+from face_memory.matching.cosine import CosineMatcher
+from face_memory.matching.whitening import unit
 from face_memory.vision.align import SIDE, align
 from face_memory.vision.face import Array, Crop
 
@@ -75,7 +77,7 @@ def _poorness(traits: Array) -> Array:
     return np.maximum(traits[..., FAINTNESS], traits[..., TURN])
 
 
-class EmbeddingMatcher:
+class EmbeddingMatcher(CosineMatcher):
     version = "sface-1"
     stranger_rate = 0.001
     teacher_margin = 1.0
@@ -104,7 +106,7 @@ class EmbeddingMatcher:
         return adapted
 
     def keys(self, signatures: Array) -> Array:
-        return signatures / np.linalg.norm(signatures, axis=1, keepdims=True)
+        return unit(signatures)
 
     def traits(self, signatures: Array, keys: Array, qualities: Array) -> Array:
         _, sharpness, _, _, yaw, pitch, _, detection = qualities.T

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from face_memory.matching.cosine import CosineMatcher
 from face_memory.matching.texture import JETS, POINTS, measure
 from face_memory.matching.whitening import Damping, unit
 from face_memory.vision.face import Array, Crop
@@ -58,7 +59,7 @@ def _discounted(scores: Array, probe: Array, stored: Array) -> Array:
     return scores - SHARED * np.maximum(_alike(probe, stored), 0) - COVERED * np.maximum(covered, 0)
 
 
-class FusedMatcher:
+class FusedMatcher(CosineMatcher):
     stranger_rate = 0.01
     pull = 0.5
     teacher_margin = 1.5

@@ -11,11 +11,11 @@ import cv2
 import numpy as np
 
 from face_memory.matching import arena, gabor
-from face_memory.matching.matcher import Matcher
+from face_memory.matching.matcher import Keyed, Matcher
 from face_memory.vision.align import align
 from face_memory.vision.face import Array, Crop, Quality
 
-# Two looks are comparable up to the first of each pair, and not at all from the second.
+# Two samples are comparable up to the first of each pair, and not at all from the second.
 TURN, LIGHT, ZOOM = (0.3, 0.7), (0.5, 1.2), (0.4, 1.0)  # radians; distance of shadings; log of the sizes' ratio
 FULL_SIZE = 96  # pixels; more add no detail that a matcher sees
 
@@ -32,30 +32,37 @@ class Appearance(NamedTuple):
         return cls(gabor.jets(grey), arena.template(grey))
 
 
-class Keyed(NamedTuple):
-    """Faces, a row each, as one state of a matcher compares them."""
+class Probe:
+    """What a search needs of a face: its signature and quality."""
 
-    keys: Array
-    traits: Array
+    def __init__(self, signature: Array, quality: Quality) -> None:
+        self.signature, self.quality = signature, quality
+        self._keyed: tuple[Matcher, Keyed] | None = None
 
-    @classmethod
-    def of(cls, matcher: Matcher, signatures: Array, qualities: Array) -> Keyed:
-        keys = matcher.keys(signatures)
-        return cls(keys, matcher.traits(signatures, keys, qualities))
+    def keyed(self, matcher: Matcher) -> Keyed:
+        cached = self._keyed
+        if cached is None or cached[0] is not matcher:
+            cached = self._keyed = matcher, matcher.keyed(self.signature[None], np.array([self.quality.values]))
+        return cached[1]
 
-    @classmethod
-    def join(cls, looks: Sequence[Sample], matcher: Matcher) -> Keyed:
-        return cls(*map(np.concatenate, zip(*(look.keyed(matcher) for look in looks), strict=True)))
+    def readable(self, matcher: Matcher) -> bool:
+        return matcher.readable(self.keyed(matcher).traits[0])
+
+    def against(self, matcher: Matcher, others: Keyed | Sequence[Probe]) -> tuple[Array, Array, Array]:
+        """The arguments of the matcher's `surprise` and `contradicts`."""
+        if not isinstance(others, Keyed):
+            others = Keyed.join([each.keyed(matcher) for each in others])
+        own = self.keyed(matcher)
+        return matcher.scores(own.keys[0], others.keys), own.traits[0], others.traits
 
 
-class Sample:
-    """A face with the signature that can name it."""
+class Sample(Probe):
+    """One sight of a face, described. It becomes a view if it is stored."""
 
     def __init__(self, matcher: Matcher, crop: Crop, quality: Quality, jets: Array | None = None) -> None:
-        self.crop, self.quality = crop, quality
+        super().__init__(matcher.describe(crop), quality)
+        self.crop = crop
         self.jets = Appearance.of(crop).jets if jets is None else jets
-        self.signature = matcher.describe(crop)
-        self._keyed: tuple[Matcher, Keyed] | None = None
 
     @cached_property
     def _shading(self) -> Array:
@@ -71,16 +78,3 @@ class Sample:
         light = float(np.linalg.norm(self._shading - other._shading))
         zoom = abs(math.log(min(a.size, FULL_SIZE) / min(b.size, FULL_SIZE)))
         return float(min(np.interp(*each, (1, 0)) for each in ((turn, TURN), (light, LIGHT), (zoom, ZOOM))))
-
-    def keyed(self, matcher: Matcher) -> Keyed:
-        cached = self._keyed
-        if cached is None or cached[0] is not matcher:
-            cached = self._keyed = matcher, Keyed.of(matcher, self.signature[None], np.array([self.quality.values]))
-        return cached[1]
-
-    def against(self, matcher: Matcher, others: Keyed | Sequence[Sample]) -> tuple[Array, Array, Array]:
-        """The arguments of the matcher's `surprise`, `same_track` and `contradicts`."""
-        if not isinstance(others, Keyed):
-            others = Keyed.join(others, matcher)
-        own = self.keyed(matcher)
-        return others.keys @ own.keys[0], own.traits[0], others.traits

@@ -11,8 +11,8 @@ import numpy as np
 
 from face_memory.errors import Code, FaceMemoryError
 from face_memory.gallery.records import Person
-from face_memory.matching.matcher import Matcher
-from face_memory.matching.sample import Keyed, Sample
+from face_memory.matching.matcher import Keyed, Matcher
+from face_memory.matching.sample import Sample
 from face_memory.recognition.decision import Judge
 from face_memory.recognition.recognizer import Recognizer
 from face_memory.recognition.stretch import MAX_LOOKS, Stretch, varied
@@ -78,7 +78,7 @@ def _subject(faces: Sequence[Face], shape: Sequence[int]) -> Face:
 
 def _strays(looks: list[Sample], matcher: Matcher) -> list[Sample]:
     """The photos of a batch that show someone else, which picking for variety would favour."""
-    keyed = Keyed.join(looks, matcher)
+    keyed = Keyed.join([look.keyed(matcher) for look in looks])
     pairs = [look.against(matcher, keyed) for look in looks]
     typical = int(
         np.argmax([pair[0].sum() + look.quality.score / 100 for pair, look in zip(pairs, looks, strict=True)])

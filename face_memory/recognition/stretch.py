@@ -141,7 +141,11 @@ class Stretch:
                 return False
             if named == self.person_id and verdict.named and verdict.named.anchored >= judge.needed:
                 return True
-            if index.contradicts(look, self.person_id) or self.drifted(look, index.matcher):
+            if (
+                self.person_id not in judge.mirror.people
+                or index.contradicts(look, self.person_id)
+                or self.drifted(look, index.matcher)
+            ):
                 return False
             if named == self.person_id:
                 return True

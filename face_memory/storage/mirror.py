@@ -48,14 +48,14 @@ class Mirror:
         for id_ in gone:
             people.pop(id_, None)
             self._revisions.pop(id_, None)
-            self.index.remove(id_)
         changed = [id_ for id_, (revision, _) in found.items() if revision != self._revisions.get(id_)]
         sample = {id_: people[id_].views for id_ in islice((id_ for id_ in people if id_ != DISTRACTORS), SAMPLE)}
         index = self.index
         if self._outdated(sample):
             index = Index(self._matcher.adapt([self._store.searched(id_, True).signatures for id_ in sample]))
-        index.put((id_, self._store.searched(id_)) for id_ in (changed if index is self.index else people))
-        if index is not self.index:
+        whole = index is not self.index
+        index = index.updated(((id_, self._store.searched(id_)) for id_ in (people if whole else changed)), gone)
+        if whole:
             self._sample = sample
         self.people, self.index = people, index
         self._revisions.update((id_, found[id_][0]) for id_ in changed)
