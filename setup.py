@@ -19,7 +19,8 @@ setup(
         "numpy>=1.21",
         "opencv-python-headless>=4.5.4,<5",
         "openvino",
-        "pillow>=9.0",
+        "pi-heif",  # HEIC. Its sibling pillow-heif also bundles an encoder, under the GPL
+        "pillow>=11.3",  # for AVIF; everything else works with 9.0
         "threadpoolctl",
         "tqdm",
     ],
