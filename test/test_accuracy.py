@@ -3,7 +3,8 @@
 import pytest
 
 from benchmarks.accuracy import rows, swaps
-from benchmarks.accuracy.data import DAMAGE, Data
+from benchmarks.accuracy.damage import DAMAGE
+from benchmarks.accuracy.data import Data
 from face_memory.engine import Engine
 from face_memory.evaluation import folders, papers
 from face_memory.evaluation.protocol import SYSTEM

@@ -13,7 +13,8 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from benchmarks.accuracy import rows
-from benchmarks.accuracy.data import DAMAGE, Data, Images, YaleLandmarks, add_data_options, kept_memo
+from benchmarks.accuracy.damage import DAMAGE
+from benchmarks.accuracy.data import Data, Images, YaleLandmarks, add_data_options, kept_memo
 from benchmarks.accuracy.tables import percent, table
 from face_memory.engine import Engine
 from face_memory.evaluation.metrics import weighted

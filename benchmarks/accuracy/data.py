@@ -4,7 +4,6 @@ import math
 import os
 import pickle
 import re
-import zlib
 from collections.abc import Sequence
 from contextlib import contextmanager
 from functools import lru_cache
@@ -13,6 +12,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from benchmarks.accuracy.damage import ALTERATIONS
 from face_memory.evaluation.protocol import Subject
 from face_memory.evaluation.rig import Memo
 from face_memory.vision.face import Box, Detection
@@ -25,6 +25,9 @@ TUNE = {
     "pointing04": slice(4),
     "faces96": slice(36),
     "yaleb": slice(10),
+    "cfp": slice(100),
+    "masks": slice(8),
+    "pets": slice(None, None, 2),
 }
 
 
@@ -45,31 +48,10 @@ def kept_memo(path):
             path.write_bytes(pickle.dumps(dict(memo)))
 
 
-def _cover(image, rows, shade):
-    covered = image.copy()
-    covered[rows, 72:178] = shade
-    return covered
-
-
-def _darken(image):
-    noise = np.random.default_rng(zlib.crc32(image)).normal(0, 2, (*image.shape[:2], 1))
-    return np.clip(image * 0.12 + noise, 0, 255).astype(np.uint8)
-
-
-# For LFW, whose faces are about 120 pixels high and all in one place.
-DAMAGE = {
-    "lower face covered": lambda image: _cover(image, slice(135, 195), 200),
-    "eyes covered": lambda image: _cover(image, slice(101, 126), 20),
-    "blurred": lambda image: cv2.GaussianBlur(image, (0, 0), 4),
-    "dark": _darken,
-    "tiny": lambda image: cv2.resize(image, (50, 50), interpolation=cv2.INTER_AREA),
-}
-
-
 @lru_cache(maxsize=3200)
 def read(path, damage=None):
     image = cv2.imread(str(path))
-    return DAMAGE[damage](image) if damage else image
+    return ALTERATIONS[damage](image) if damage else image
 
 
 class Images(Sequence):
@@ -97,6 +79,10 @@ class YaleLandmarks:
 
 def _angles(path):
     return tuple(map(int, re.findall(r"[+-]\d+", path.stem)))
+
+
+def _tight(folder, pattern):
+    return Images(sorted(folder.glob(pattern)), "padded")
 
 
 class Data:
@@ -149,6 +135,41 @@ class Data:
 
     def same_camera(self):
         return [Subject(name, walk[:3], walk[12:], [walk[3:12]]) for name, walk in self.walks().items()]
+
+    def in_state(self, state):
+        """faces96, with everyone altered in the same way: one frame to enroll, and three later ones to test."""
+        walks = {name: Images(walk.paths, state) for name, walk in self.walks().items()}
+        return [Subject(name, walk[8:9], walk[11::3]) for name, walk in walks.items()]
+
+    def profiles(self):
+        """CFP: three frontal photos to enroll, and the four profiles to test."""
+        return [
+            Subject(folder.name, _tight(folder, "frontal*")[:3], _tight(folder, "profile*"))
+            for folder in self.members("cfp")
+        ]
+
+    def frontals(self):
+        """CFP: three frontal photos to enroll, and the other two to test."""
+        photos = {folder.name: _tight(folder, "frontal*") for folder in self.members("cfp")}
+        return [Subject(name, images[:3], images[3:]) for name, images in photos.items()]
+
+    def masks(self, enrolled="bare"):
+        """Real masks are tested. If a masked photo is enrolled, it is the first, and is not tested."""
+        subjects = []
+        for folder in self.members("masks"):
+            bare, masked = _tight(folder, "bare*"), _tight(folder, "masked*")
+            subjects.append(Subject(folder.name, *((bare, masked) if enrolled == "bare" else (masked[:1], masked[1:]))))
+        return subjects
+
+    def london(self, damage=None, enrolled_damage=None):
+        """The neutral photo to enroll, and the smiling one to test."""
+        return [
+            Subject(each.name, Images([each / "neutral.jpg"], enrolled_damage), Images([each / "smiling.jpg"], damage))
+            for each in sorted((self.root / "london").glob("p???"))[: self.limit.get("london")]
+        ]
+
+    def pets(self):
+        return Images(self.members("pets"))
 
     def crossing(self):
         """The frames, and the first person's true box in each."""

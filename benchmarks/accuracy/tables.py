@@ -4,7 +4,7 @@ import math
 from collections import Counter
 
 from benchmarks.accuracy import descriptors, rows, swaps
-from benchmarks.accuracy.data import DAMAGE
+from benchmarks.accuracy.damage import DAMAGE
 from face_memory.evaluation import folders, papers, plots
 from face_memory.evaluation.metrics import reliability
 from face_memory.evaluation.protocol import SYSTEM

@@ -12,9 +12,10 @@ import cv2
 import numpy as np
 
 from face_memory.inference import Network
+from face_memory.matching.conditioning import conditioned
 from face_memory.matching.cosine import CosineMatcher
 from face_memory.matching.whitening import unit
-from face_memory.vision.align import SIDE, align
+from face_memory.vision.align import SIDE
 from face_memory.vision.face import Array, Crop
 
 SAME_TRACK = 0.55  # the least cosine to a track's recent looks
@@ -78,7 +79,7 @@ def _poorness(traits: Array) -> Array:
 
 
 class EmbeddingMatcher(CosineMatcher):
-    version = "sface-1"
+    version = "sface-2"
     stranger_rate = 0.001
     teacher_margin = 1.0
     pull = 1.0
@@ -90,7 +91,7 @@ class EmbeddingMatcher(CosineMatcher):
         self.cohort, self._centres = Cohort(), np.zeros((1, LENGTH), np.float32)
 
     def describe(self, crop: Crop) -> Array:
-        return self._network(cv2.cvtColor(align(crop), cv2.COLOR_BGR2RGB))
+        return self._network(cv2.cvtColor(conditioned(crop), cv2.COLOR_BGR2RGB))
 
     def adapt(self, people: Sequence[Array]) -> EmbeddingMatcher:
         adapted = copy.copy(self)
