@@ -2,10 +2,15 @@
 
 import struct
 import zlib
+from importlib.util import find_spec
+from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image
+from PIL import Image, features
+
+HEIC_FILES = Path(__file__).with_name("heic_files")
+HAS_HEIC, HAS_AVIF = find_spec("pi_heif") is not None, "avif" in features.get_supported_modules()
 
 # What a camera stores for each EXIF orientation, given what a viewer must show.
 STORED = {
@@ -31,6 +36,9 @@ def save_every_kind(bgr, folder):
     rgb.quantize(256).save(folder / "palette.png")
     rgb.save(folder / "progressive.jpg", quality=95, progressive=True)
     rgb.save(folder / "misnamed.jpg", "PNG")
+    (folder / "no-end-marker.jpg").write_bytes((folder / "plain.jpg").read_bytes()[:-2])
+    if HAS_AVIF:
+        rgb.save(folder / "a.avif", quality=95, speed=10)
     cv2.imwrite(str(folder / "16-bit.png"), bgr.astype(np.uint16) * 257)
     cv2.imwrite(str(folder / "grey-16-bit.png"), grey.astype(np.uint16) * 257)
     cv2.imwrite(str(folder / "grey-12-in-16.tif"), grey.astype(np.uint16) * 16)
@@ -41,6 +49,8 @@ def save_every_kind(bgr, folder):
         stored = Image.fromarray(store(np.asarray(rgb)).copy())
         stored.save(folder / f"exif-{orientation}.jpg", exif=exif.tobytes(), quality=95)
         if orientation == 6:
+            if HAS_AVIF:
+                stored.save(folder / "exif-6.avif", exif=exif.tobytes(), quality=95, speed=10)
             stored.save(folder / "exif-6.webp", exif=exif.tobytes(), quality=95)
             stored.save(folder / "exif-6.tif", tiffinfo={0x0112: 6}, compression="tiff_lzw")
     return sorted(folder.iterdir())

@@ -122,7 +122,7 @@ def test_bad_photos_are_reported_by_name_and_the_rest_go_in(models, new_db, phot
     skipped = {Path(each["file"]).name: each["code"] for each in result["skipped"]}
     assert result["added"] == 1
     assert skipped == {"1-cut.jpg": "bad_image", "2-phone.HEIC": "bad_image", "4-wall.png": "no_face"}
-    assert all(name in done.stderr for name in skipped) and "HEIC photos" in done.stderr
+    assert all(name in done.stderr for name in skipped) and "HEIC photo" in done.stderr
 
 
 def test_nothing_usable_is_an_error_and_enrolls_nobody(db, tmp_path):

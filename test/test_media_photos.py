@@ -1,3 +1,4 @@
+import io
 import itertools
 import os
 import struct
@@ -9,8 +10,8 @@ import cv2
 import numpy as np
 import pytest
 from camera_messages import colour_chart, difference, grey
-from photo_files import png_that_claims, save_every_kind
-from PIL import Image
+from photo_files import HAS_AVIF, HAS_HEIC, HEIC_FILES, png_that_claims, save_every_kind
+from PIL import Image, features
 
 from face_memory.errors import Code, FaceMemoryError
 from face_memory.media.photos import MAX_FILE_BYTES, find_photos, read_photo
@@ -25,6 +26,66 @@ def test_every_kind_of_file_gives_the_upright_scene(tmp_path):
     for path in paths:
         assert difference(read_photo(path), grey(SCENE) if "grey" in path.name else SCENE) < 3, path.name
         assert np.array_equal(read_photo(path.read_bytes()), read_photo(path))
+
+
+needs_heic = pytest.mark.skipif(not HAS_HEIC, reason="needs pi-heif")
+
+
+@needs_heic
+@pytest.mark.parametrize("name", ["chart.heic", "chart-sideways.heic", "chart-10-bit.heic"])
+def test_heic_gives_the_upright_scene_and_is_refused_when_cut_anywhere(name):
+    content = (HEIC_FILES / name).read_bytes()
+    assert difference(read_photo(content), SCENE) < 3
+    for length in range(30, len(content) - 10, 37):
+        with pytest.raises(FaceMemoryError, match="truncated"):
+            read_photo(content[:length])
+
+
+@pytest.mark.skipif(not HAS_AVIF, reason="needs Pillow 11.3")
+def test_avif_is_known_by_any_of_its_brands_and_is_refused_when_cut(tmp_path):
+    Image.fromarray(SCENE[..., ::-1].copy()).save(tmp_path / "a.avif", quality=95)
+    content = (tmp_path / "a.avif").read_bytes().replace(b"ftypavif", b"ftypmif1")
+    assert difference(read_photo(content), SCENE) < 3
+    with pytest.raises(FaceMemoryError, match="truncated"):
+        read_photo(content[:-50])
+
+
+def test_a_missing_decoder_is_named_and_other_photos_are_still_read(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pi_heif", None)
+    monkeypatch.setattr(features, "get_supported_modules", list)
+    with pytest.raises(FaceMemoryError, match="pip install pi-heif"):
+        read_photo(HEIC_FILES / "chart.heic")
+    with pytest.raises(FaceMemoryError, match="pip install --upgrade pillow"):
+        read_photo(b"\0\0\0\x18ftypavif\0\0\0\0mif1miaf")
+    assert difference(read_photo(JPEG), SCENE) < 3
+
+
+def jpegs():
+    """Flat and noisy, so that the last pixel's bits end at many places."""
+    random = np.random.default_rng(0)
+    for trial in range(60):
+        scene = random.integers(1 + 255 * (trial % 3) // 2, size=(*random.integers(90, 130, 2), 3), dtype=np.uint8)
+        file = io.BytesIO()
+        options = {"subsampling": trial // 3 % 3, "optimize": trial % 2, "restart_marker_rows": trial % 5 == 0}
+        Image.fromarray(scene).save(file, "JPEG", **options)
+        yield file.getvalue()
+
+
+def test_a_jpeg_without_its_end_marker_gives_the_same_pixels():
+    for jpeg in jpegs():
+        assert np.array_equal(read_photo(jpeg[:-2]), read_photo(jpeg))
+        assert np.array_equal(read_photo(jpeg[:-1]), read_photo(jpeg))
+
+
+def test_a_jpeg_that_lacks_more_than_its_last_block_of_pixels_is_refused():
+    for jpeg, missing in itertools.product(jpegs(), (3, 5, 9, 17, 40)):
+        try:
+            image = read_photo(jpeg[:-missing])
+        except FaceMemoryError as error:
+            assert "truncated" in str(error) or "damaged" in str(error)
+        else:
+            rows, columns = np.nonzero((image != read_photo(jpeg)).any(axis=2))
+            assert (rows >= image.shape[0] - 17).all() and (columns >= image.shape[1] - 33).all()
 
 
 def test_what_is_transparent_is_white_whatever_lies_under_it():

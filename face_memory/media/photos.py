@@ -13,22 +13,24 @@ from typing import Any
 
 import cv2
 import numpy as np
-from PIL import Image, UnidentifiedImageError
+from PIL import Image, UnidentifiedImageError, features
 
 from face_memory.errors import Code, FaceMemoryError
 from face_memory.media.pixels import SIZE_LIMIT, check_size, to_8_bits
 from face_memory.vision.face import Array
 
 FORMATS = ("JPEG", "PNG", "PPM", "BMP", "GIF", "WEBP", "TIFF")
-# HEIC and AVIF are listed so that a folder of them is explained, not passed over.
-SUFFIXES = re.compile(r"\.(jpe?g|jpe|jfif|png|p[bgpn]m|bmp|gif|webp|tiff?|hei[cf]|avif)", re.IGNORECASE)
+SUFFIXES = re.compile(r"\.(jpe?g|jpe|jfif|png|p[bgpn]m|bmp|gif|webp|tiff?|hei[cf]|hif|avif)", re.IGNORECASE)
 MAX_FILE_BYTES = 500_000_000
 
 _ORIENTATION_TAG = 0x0112
 # EXIF orientation -> Pillow's transpose method. ImageOps.exif_transpose would copy upright photos too.
 _UPRIGHT: dict[Any, Any] = {2: 0, 3: 3, 4: 1, 5: 5, 6: 4, 7: 6, 8: 2}
 _STRIP_PIXELS = 1_000_000
-_DAMAGE = (OSError, ValueError, SyntaxError, EOFError, IndexError, TypeError, struct.error)
+_DAMAGE = (OSError, ValueError, SyntaxError, EOFError, IndexError, TypeError, RuntimeError, struct.error)
+# libjpeg reads up to 64 bits past the last pixel, and some phones write no end marker there. These 64 one bits let it
+# finish. They are no valid code, so unlike an end marker they do not make it fill a truncated photo with grey.
+_JPEG_START, _JPEG_FILL = b"\xff\xd8\xff", b"\xff\x00" * 8
 
 
 def is_photo(path: Path) -> bool:
@@ -60,16 +62,44 @@ def find_photos(folder: str | Path) -> list[Path]:
     return [path for path in find_files(folder) if is_photo(path)]
 
 
+def _container(head: bytes) -> str:
+    """HEIC or AVIF, by the brands in the file's first box. Empty for any other file."""
+    if head[4:8] != b"ftyp":
+        return ""
+    brands = {head[i : i + 4] for i in range(8, min(int.from_bytes(head[:4], "big"), len(head)), 4)}
+    return "AVIF" if brands & {b"avif", b"avis"} else "HEIC" if brands & {b"heic", b"heix", b"mif1", b"msf1"} else ""
+
+
+def _formats(head: bytes) -> tuple[str, ...]:
+    """Pillow's names for what the file may be. rosdep installs no HEIC or AVIF decoder, so they may be missing."""
+    kind = _container(head)
+    if kind == "HEIC":
+        try:
+            from pi_heif import register_heif_opener
+        except ImportError as error:
+            raise FaceMemoryError(Code.BAD_IMAGE, f"HEIC photos need `pip install pi-heif` ({error})") from None
+        register_heif_opener()
+        return ("HEIF",)
+    if kind == "AVIF":
+        if "avif" not in features.get_supported_modules():
+            raise FaceMemoryError(Code.BAD_IMAGE, "AVIF photos need a newer Pillow: `pip install --upgrade pillow`")
+        return ("AVIF",)
+    return FORMATS
+
+
 @contextmanager
 def open_photo(source: str | Path | bytes) -> Iterator[Image.Image]:
     """The photo with its size checked and its pixels not yet read. Damage found within the block is explained."""
     try:
         with io.BytesIO(source) if isinstance(source, bytes) else open(source, "rb") as opened:
             file = opened if opened.seekable() else io.BytesIO(opened.read(MAX_FILE_BYTES + 1))  # a pipe
-            head, length = file.read(12), file.seek(0, os.SEEK_END)
+            head, length = file.read(64), file.seek(0, os.SEEK_END)
             if length > MAX_FILE_BYTES:
                 raise FaceMemoryError(Code.TOO_LARGE, f"the file is over the limit of {MAX_FILE_BYTES // 10**6} MB")
-            photo = Image.open(file, formats=FORMATS)
+            if head.startswith(_JPEG_START):
+                file.seek(0)
+                file = io.BytesIO(file.read() + _JPEG_FILL)
+            photo = Image.open(file, formats=_formats(head))
             check_size(*photo.size)
             yield photo
     except FileNotFoundError:
@@ -81,7 +111,7 @@ def open_photo(source: str | Path | bytes) -> Iterator[Image.Image]:
     except MemoryError:
         raise FaceMemoryError(Code.TOO_LARGE, "there is not enough memory to read the image") from None
     except _DAMAGE as error:
-        cause = getattr(error, "strerror", None) or f"it is truncated or damaged ({error})"
+        cause = getattr(error, "strerror", None) or f"it is truncated or damaged ({str(error).strip()})"
         raise FaceMemoryError(Code.BAD_IMAGE, f"the image cannot be read: {cause}") from None
 
 
@@ -124,7 +154,6 @@ def _flatten(photo: Image.Image) -> Image.Image:
 def _why_unidentified(head: bytes) -> str:
     if not head:
         return "the image is empty"
-    if head[4:8] == b"ftyp" and head[8:11] in (b"hei", b"hev", b"mif", b"msf", b"avi"):
-        kind = "AVIF" if head[8:11] == b"avi" else "HEIC"
-        return f"{kind} photos are not supported: convert it to JPEG, for example with heif-convert"
-    return "this is not a JPEG, PNG, WebP, TIFF, BMP, GIF or PNM image, or its start is truncated or damaged"
+    if kind := _container(head):
+        return f"this {kind} photo is truncated or damaged"
+    return "this is not a JPEG, PNG, HEIC, AVIF, WebP, TIFF, BMP, GIF or PNM image, or its start is damaged"
