@@ -1,5 +1,7 @@
 """One BGR scene as every kind of camera would send it, written from the encodings' definitions."""
 
+import gzip
+import struct
 from types import SimpleNamespace
 
 import cv2
@@ -37,6 +39,21 @@ def image_message(bgr, encoding, bits=16, **options):
 
 def compressed_message(image, suffix, description=None):
     return SimpleNamespace(format=description or suffix, data=cv2.imencode(f".{suffix}", image)[1].tobytes())
+
+
+def transported(bgr, encoding, codec, bits=16):
+    """As compressed_image_transport sends what it does not convert: OpenCV takes the camera's samples for BGR."""
+    raw = image_message(bgr, encoding, bits)
+    samples = np.frombuffer(raw.data, "u2" if "16" in encoding else "u1").reshape(*bgr.shape[:2], -1).copy()
+    if samples.shape[2] == 4:
+        samples[..., 3] = 0  # as some cameras leave it
+    return compressed_message(samples, codec, f"{encoding}; {codec} compressed ")
+
+
+def zstd_message(raw):
+    """As zstd_image_transport sends an Image."""
+    header = struct.pack("<IIBII", raw.height, raw.width, raw.is_bigendian, raw.step, len(raw.encoding))
+    return SimpleNamespace(format="zstd", data=header + raw.encoding.encode() + gzip.compress(raw.data))
 
 
 def _samples(bgr, encoding):

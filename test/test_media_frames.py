@@ -6,13 +6,17 @@ import numpy as np
 import pytest
 from camera_messages import (
     ENCODINGS,
+    FULL_COLOUR,
     GREY,
+    MOSAICS,
     colour_chart,
     compressed_message,
     difference,
     grey,
     image_message,
     raw_message,
+    transported,
+    zstd_message,
 )
 
 from face_memory.errors import Code, FaceMemoryError
@@ -73,7 +77,37 @@ def test_a_compressed_bayer_mosaic_gets_its_colour():
     assert difference(decode_image(compressed_message(mosaic, "png", "bayer_grbg8; png compressed ")), SCENE) < 2
 
 
+@pytest.mark.parametrize("encoding", GREY + FULL_COLOUR + MOSAICS)
+def test_tiff_from_image_transport_gives_what_the_raw_frame_gives(encoding):
+    raw = decode_image(image_message(SCENE, encoding, bits=12))
+    assert np.array_equal(decode_image(transported(SCENE, encoding, "tiff", bits=12)), raw)
+
+
+def test_twelve_bits_in_a_compressed_png_are_not_dark():
+    message = changed(transported(SCENE, "bgr16", "png", bits=12), format="rgb16; png compressed bgr16")
+    assert difference(decode_image(message), SCENE) < 1
+
+
+@pytest.mark.parametrize("encoding", ["bayer_rggb8", "bayer_gbrg16"])
+def test_a_mosaic_that_was_made_grey_before_it_was_compressed_is_not_demosaiced_again(encoding):
+    stripes = np.tile(np.uint8([60, 200]), (48, 32))
+    message = compressed_message(stripes, "jpg", f"{encoding}; jpeg compressed mono8")
+    assert difference(decode_image(message), np.dstack([stripes] * 3)) < 2
+
+
+def test_a_mosaic_that_was_kept_in_a_jpeg_gets_its_colour():
+    message = changed(transported(SCENE, "bayer_rggb8", "jpeg"), format="bayer_rggb8; jpeg compressed bayer_rggb8")
+    assert difference(decode_image(message), SCENE) < 3
+
+
+@pytest.mark.parametrize("encoding", ENCODINGS)
+def test_zstd_from_image_transport_gives_what_the_raw_frame_gives(encoding):
+    raw = image_message(SCENE, encoding, padding=3, big_endian=True)
+    assert np.array_equal(decode_image(zstd_message(raw)), decode_image(raw))
+
+
 GOOD, JPEG = image_message(SCENE, "bgr8"), compressed_message(SCENE, "jpg")
+ZSTD, TIFF = zstd_message(GOOD), transported(SCENE, "rgb8", "tiff")
 
 
 @pytest.mark.parametrize(
@@ -91,6 +125,14 @@ GOOD, JPEG = image_message(SCENE, "bgr8"), compressed_message(SCENE, "jpg")
         (compressed_message(MILLIMETRES, "png", "16UC1; compressedDepth png"), "depth"),
         (changed(JPEG, data=JPEG.data[:-200]), "truncated"),
         (changed(JPEG, data=b""), "empty"),
+        (changed(TIFF, format="rgba8; tiff compressed "), "does not hold rgba8"),
+        (changed(TIFF, data=TIFF.data[:500]), "damaged"),
+        (changed(ZSTD, data=ZSTD.data[:-20]), "truncated"),
+        (changed(ZSTD, data=ZSTD.data[:9]), "damaged"),
+        (changed(ZSTD, data=ZSTD.data[:21] + b"\x28\xb5\x2f\xfd" + bytes(20)), "not gzip"),
+        (zstd_message(changed(GOOD, data=bytes(10**6))), "far more than 64x48"),
+        (zstd_message(changed(GOOD, width=100_000)), "too large"),
+        (zstd_message(raw_message(MILLIMETRES, "16UC1")), "depth"),
     ],
 )
 def test_a_bad_frame_is_refused_with_its_cause(message, cause):
@@ -125,6 +167,9 @@ def compressed_depth(samples, encoding, scale=0.0, offset=0.0):
         raw_message(MILLIMETRES, "16UC1"),
         raw_message(MILLIMETRES, "16UC1", padding=3, big_endian=True),
         raw_message(METRES, "32FC1", padding=4, big_endian=True),
+        zstd_message(raw_message(MILLIMETRES, "16UC1")),
+        compressed_message(MILLIMETRES, "tiff", "16UC1; tiff compressed "),
+        compressed_message(METRES, "tiff", "32FC1; tiff compressed "),
         compressed_depth(MILLIMETRES, "16UC1"),
         compressed_depth(np.round(10100 / METRES - 1009).astype(np.uint16), "32FC1", 10100, -1009),
     ],

@@ -4,7 +4,7 @@ import struct
 
 import numpy as np
 import pytest
-from camera_messages import colour_chart, compressed_message, difference, image_message, raw_message
+from camera_messages import colour_chart, compressed_message, difference, image_message, raw_message, zstd_message
 from photo_files import save_bag, save_video
 from PIL import Image
 
@@ -75,6 +75,12 @@ def test_a_bag_gives_its_camera_from_the_folder_or_the_file(tmp_path, rosbags, s
     bag = save_bag(tmp_path / "bag", {"/depth/image": DEPTH, "/image": messages, "/image/compressed": JPEGS}, storage)
     assert_gives_the_frames(open_source(bag), 20)
     assert_gives_the_frames(open_source(next(bag.glob(pattern))), 20)
+
+
+def test_a_zstd_topic_in_a_bag_is_a_twin_and_can_be_chosen(tmp_path, rosbags):
+    bag = save_bag(tmp_path / "bag", {"/image": RAW, "/image/zstd": list(map(zstd_message, RAW))})
+    assert_gives_the_frames(open_source(bag), 20)
+    assert_gives_the_frames(open_source(bag, "/image/zstd"), 20)
 
 
 def test_a_bag_with_two_cameras_needs_a_topic(tmp_path, rosbags):

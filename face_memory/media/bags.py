@@ -66,7 +66,7 @@ def choose_topic(topics: list[str], wanted: str) -> str:
         if not matches:
             raise FaceMemoryError(Code.NOT_FOUND, f"the bag has no images on {wanted}, only on {', '.join(topics)}")
         return matches[0]
-    twins = {f"{topic}/compressed" for topic in topics}
+    twins = {f"{topic}/{transport}" for topic in topics for transport in ("compressed", "zstd")}
     cameras = [topic for topic in topics if "depth" not in topic.lower() and topic not in twins] or topics
     if len(cameras) > 1:
         raise FaceMemoryError(Code.INVALID, f"the bag has several cameras; choose a --topic: {', '.join(cameras)}")

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import struct
+import zlib
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 
 from face_memory.errors import Code, FaceMemoryError
-from face_memory.media.photos import open_photo, read_photo
+from face_memory.media.photos import MAX_FILE_BYTES, open_photo, read_photo
 from face_memory.media.pixels import check_size, to_8_bits
 from face_memory.vision.face import Array
 
@@ -46,6 +48,7 @@ COLOUR["nv21"] = Layout("u1", 1, cv2.COLOR_YUV2BGR_NV21, (2, 2), planar=True)
 DEPTH = {"16uc1": Layout("u2", 1), "mono16": Layout("u2", 1), "32fc1": Layout("f4", 1)}
 
 _DEPTH_HEADER = struct.Struct("<iff")  # of compressed_depth_image_transport: a format and two quantisation terms
+_ZSTD_HEADER = struct.Struct("<IIBII")  # height, width, is_bigendian, step, and the length of the encoding's name
 
 
 def unpack(message: Any, layout: Layout) -> Array:
@@ -59,14 +62,13 @@ def unpack(message: Any, layout: Layout) -> Array:
 
 def decode_image(message: Any, unpack: Callable[[Any, Layout], Array] = unpack) -> Array:
     """A BGR array. For `bgr8` without padding it shares the message's memory."""
+    if _is_zstd(message):
+        return decode_image(_inflate(message))
     encoding = _encoding(message)
     if encoding in ("16uc1", "32fc1", "64fc1") or "compresseddepth" in getattr(message, "format", "").lower():
         raise _bad(f"this is a depth image ({encoding.upper()}); faces need a colour or grey one")
     if hasattr(message, "format"):
-        image = read_photo(bytes(message.data))
-        # image_transport compresses a Bayer mosaic as if it were a grey picture.
-        is_mosaic = encoding.startswith("bayer") and encoding in COLOUR and "compressed bgr" not in message.format
-        return _convert(image[..., 0], COLOUR[encoding]) if is_mosaic else image
+        return _decompress(bytes(message.data), message.format.lower())
     if encoding not in COLOUR:
         _check_not_empty(message)
         raise _bad(f"the encoding {message.encoding!r} is not supported; use one of {', '.join(sorted(COLOUR))}")
@@ -77,6 +79,8 @@ def decode_image(message: Any, unpack: Callable[[Any, Layout], Array] = unpack) 
 
 def decode_depth(message: Any) -> Array:
     """Metres along the optical axis, as float32. Where nothing was measured it is 0 or not finite (REP 118)."""
+    if _is_zstd(message):
+        return decode_depth(_inflate(message))
     encoding = _encoding(message)
     if encoding not in DEPTH:
         raise _bad(f"this is not a depth image: its encoding is {encoding!r}, not 16UC1 or 32FC1")
@@ -88,15 +92,59 @@ def decode_depth(message: Any) -> Array:
     return samples if encoding == "32fc1" else np.multiply(samples, np.float32(0.001), dtype=np.float32)
 
 
+def _decompress(data: bytes, description: str) -> Array:
+    """compressed_image_transport's format is "ENCODING; CODEC compressed", then what it converted to, if anything."""
+    encoding, _, rest = (part.strip() for part in description.partition(";"))
+    codec, _, converted = (part.strip() for part in rest.partition("compressed"))
+    stored = converted or encoding
+    if stored in COLOUR and stored.startswith("bayer"):  # a mosaic, compressed as if it were a grey picture
+        return _convert(read_photo(data)[..., 0], COLOUR[stored])
+    if stored in COLOUR and (codec == "tiff" or (codec, converted) == ("png", "bgr16")):
+        # OpenCV wrote the camera's samples as if they were BGR, and gives them back with all their bits.
+        with open_photo(data):
+            samples = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
+        if samples is None:
+            raise _bad("the image cannot be read: it is truncated or damaged")
+        layout = COLOUR[stored]
+        if samples.dtype.kind != "u" or np.atleast_3d(samples).shape[2] != layout.channels or layout.planar:
+            raise _bad(f"the image is malformed: its {codec.upper()} does not hold {stored}")
+        return _convert(samples, layout)
+    return read_photo(data)
+
+
+def _is_zstd(message: Any) -> bool:
+    return hasattr(message, "format") and _encoding(message) == "zstd"
+
+
+def _inflate(message: Any) -> Any:
+    """The Image within a message of zstd_image_transport, which despite its name compresses with gzip."""
+    data = bytes(message.data)
+    try:
+        height, width, is_bigendian, step, length = _ZSTD_HEADER.unpack_from(data)
+        check_size(width, height)
+        start = _ZSTD_HEADER.size + length
+        encoding = data[_ZSTD_HEADER.size : start].decode("ascii")
+        most = min(2 * height * max(step, 8 * width), MAX_FILE_BYTES)  # more than any encoding takes
+        stream = zlib.decompressobj(zlib.MAX_WBITS | 16)
+        pixels = stream.decompress(data[start:], most)
+    except (struct.error, zlib.error, UnicodeDecodeError) as error:
+        raise _bad(f"the zstd image is damaged, or is not gzip as image_transport writes it ({error})") from None
+    if not stream.eof:
+        raise _bad(f"the zstd image is truncated, or holds far more than {width}x{height} pixels")
+    return SimpleNamespace(
+        height=height, width=width, encoding=encoding, is_bigendian=is_bigendian, step=step, data=bytearray(pixels)
+    )
+
+
 def _decompress_depth(data: bytes, description: str) -> Array:
-    has_header = "compresseddepth" in description
-    if "rvl" in description or "jpeg" in description or ("32fc1" in description and not has_header):
+    has_header, is_tiff = "compresseddepth" in description, "tiff" in description
+    if "rvl" in description or "jpeg" in description or ("32fc1" in description and not has_header and not is_tiff):
         raise _bad(f"depth compressed as {description!r} is not supported; use PNG or the raw topic")
     with open_photo(data[_DEPTH_HEADER.size :] if has_header else data) as photo:
         samples = np.asarray(photo).astype(np.float32)
     if samples.ndim != 2:
         raise _bad("this is not a depth image: it has colour")
-    if "32fc1" in description:
+    if "32fc1" in description and has_header:
         _, scale, offset = _DEPTH_HEADER.unpack_from(data)
         return np.divide(scale, samples - offset, out=np.zeros_like(samples), where=samples > 0)
     return samples
