@@ -10,10 +10,13 @@ from face_memory.errors import Code, FaceMemoryError
 MAX_NAME_LENGTH = 200
 # What pasting leaves behind, and the direction controls, which would reorder the text around a name.
 _INVISIBLE = dict.fromkeys([0xAD, 0x200B, 0x200E, 0x200F, *range(0x202A, 0x202F), *range(0x2060, 0x206A), 0xFEFF])
+# These draw nothing, though Unicode files them as letters, symbols or unassigned: fillers, blank Braille and the like.
+_BLANK = re.compile("[\u115f\u1160\u2800\u3164\uffa0\ufff0-\ufffc\U0001d159\U000e0000-\U000e0fff]")
+_NEED_A_LETTER = ("Cf", "Mn", "Me", "Zs")  # joiners, variation selectors, accents and spaces
 
 
 def clean(name: str) -> str:
-    """The name as it is stored and shown."""
+    """The name as it is stored and shown. It takes every name that a database may hold; `new` is stricter."""
     if not isinstance(name, str):
         raise FaceMemoryError(Code.INVALID, f"a name must be text, not {type(name).__name__}")
     name = unicodedata.normalize("NFC", " ".join(name.translate(_INVISIBLE).split()))
@@ -28,7 +31,11 @@ def clean(name: str) -> str:
 
 def new(name: str) -> str:
     """`clean`, for giving someone a name. The id of a person who is gone must not become a new person's name."""
-    if re.fullmatch("p[0-9a-f]{12}", name := clean(name)):
+    name = clean(name)
+    if all(unicodedata.category(character) in _NEED_A_LETTER for character in _BLANK.sub("", name)):
+        codes = ", ".join(f"U+{ord(character):04X}" for character in dict.fromkeys(name))
+        raise FaceMemoryError(Code.INVALID, f"the name has only invisible characters ({codes})")
+    if re.fullmatch("p[0-9a-f]{12}", key(name)):
         raise FaceMemoryError(Code.NOT_FOUND, f"nobody has the id {name}, and an id cannot be a name")
     return name
 
