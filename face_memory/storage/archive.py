@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import io
 import json
+import logging
+import math
 import os
 import re
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -18,17 +22,21 @@ import numpy as np
 
 from face_memory.errors import Code, FaceMemoryError
 from face_memory.gallery import names
-from face_memory.gallery.records import WINDOW, Origin, Person, Sighting
+from face_memory.gallery.records import DISTRACTORS, WINDOW, Origin, Person, Sighting
 from face_memory.media.photos import open_photo
 from face_memory.storage.catalog import StoredCluster, StoredView
 from face_memory.vision.face import Quality
+
+log = logging.getLogger(__name__)
 
 KIND, VERSION = "face_memory archive", 1
 MAX_BYTES = 1_000_000_000  # the file, and all that it unpacks to
 MAX_VIEWS = 200_000
 MAX_JSON_BYTES, MAX_CROP_BYTES, MAX_CROP_SIDE = 16_000_000, 500_000, 512
+_JSON_BYTES_A_VIEW = 1_500  # allowed beyond MAX_JSON_BYTES, since the distractors may have any number of views
 _MAX_DIRECTORY_BYTES = 32_000_000
 _MAX_TIME = 253_402_214_400  # the year 9999
+_MAX_QUALITY, _MAX_METRES, _MAX_CAMERA_LENGTH = 1e6, 1e8, 1000  # a map frame may be centred on the Earth
 _MANIFEST = "manifest.json"
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError, RuntimeError, OSError)
 
@@ -43,7 +51,7 @@ class Entry:
 
 
 def write(path: Path, entries: Sequence[Entry]) -> None:
-    """The file appears whole or not at all, and only its owner can read it."""
+    """The file appears whole or not at all, and only its owner can read it, and `read` takes it."""
     if sum(len(entry.crops) for entry in entries) > MAX_VIEWS:
         raise _too_large(f"{MAX_VIEWS:,} views; export some people at a time")
     try:
@@ -58,16 +66,27 @@ def write(path: Path, entries: Sequence[Entry]) -> None:
                 os.fsync(file.fileno())
             if draft.stat().st_size > MAX_BYTES:
                 raise _too_large(f"{MAX_BYTES // 10**6} MB; export some people at a time")
+            _check_draft(draft, path)
             draft.replace(path)
     except OSError as error:
         raise FaceMemoryError(Code.STORE_FAILED, f"cannot write {path}: {error.strerror}") from None
 
 
+def _check_draft(draft: Path, path: Path) -> None:
+    """A backup that would be refused must fail now, while the database is still there."""
+    try:
+        _read(draft)
+    except (*_DAMAGE, FaceMemoryError) as error:
+        code = Code.TOO_LARGE if getattr(error, "code", None) == Code.TOO_LARGE else Code.STORE_FAILED
+        raise FaceMemoryError(code, f"{path} was not written, because it would not import ({error})") from None
+
+
 def _is_archive(path: Path) -> bool:
+    """One with its manifest in a folder does not count: that ZIP may hold anything else besides."""
     try:
         with zipfile.ZipFile(path) as file:
-            return bool(_Reader(file).json(_MANIFEST)["format"] == KIND)
-    except _DAMAGE:
+            return _MANIFEST in file.namelist() and _Members(file).json(_MANIFEST)["format"] == KIND
+    except (*_DAMAGE, FaceMemoryError):
         return False
 
 
@@ -78,37 +97,97 @@ def _pack(file: io.BufferedWriter, entries: Sequence[Entry]) -> None:
             data = content if isinstance(content, bytes) else json.dumps(content, ensure_ascii=False, indent=1)
             archive.writestr(zipfile.ZipInfo(name), data)  # undated: ZIP cannot hold a clock that says 1970
 
-        put(_MANIFEST, {"format": KIND, "version": VERSION, "people": [entry.person.id for entry in entries]})
+        ids = dict.fromkeys(entry.person.id for entry in entries)
+        put(_MANIFEST, {"format": KIND, "version": VERSION, "names_checked": True, "people": list(ids)})
         for entry in entries:
-            person = {key: asdict(entry.person)[key] for key in ("name", "learn", "created", "last_seen")}
-            put(f"{entry.person.id}/person.json", person | {"clusters": list(map(_cluster_json, entry.clusters))})
+            clusters = list(map(_cluster_json, entry.clusters))
+            put(f"{entry.person.id}/person.json", _person_json(entry.person, ids) | {"clusters": clusters})
             for view_id, jpeg in entry.crops.items():
                 put(f"{entry.person.id}/{view_id}.jpg", jpeg)
 
 
+def _person_json(person: Person, ids: Collection[str]) -> dict[str, Any]:
+    seen = person.last_seen and _sighting(asdict(person.last_seen))
+    return {
+        "name": _name_or_stand_in(person.name, person.id, ids),
+        "learn": bool(person.learn),
+        "created": _bounded(person.created, _MAX_TIME),
+        "last_seen": seen and asdict(seen),
+    }
+
+
 def _cluster_json(cluster: StoredCluster) -> dict[str, Any]:
-    matched = "".join(str(cluster.matched >> i & 1) for i in range(cluster.visits))
-    return {"matched": matched, "views": [asdict(v) | {"landmarks": v.landmarks.tolist()} for v in cluster.views]}
+    matched = "".join(str(cluster.matched >> i & 1) for i in range(min(max(cluster.visits, 1), WINDOW)))
+    return {"matched": matched, "views": list(map(_view_json, cluster.views))}
+
+
+def _view_json(view: StoredView) -> dict[str, Any]:
+    return asdict(view) | {
+        "created": _bounded(view.created, _MAX_TIME),
+        "quality": {key: _bounded(value, _MAX_QUALITY) for key, value in asdict(view.quality).items()},
+        "landmarks": view.landmarks.tolist(),
+    }
+
+
+def _bounded(value: float, limit: float) -> float:
+    return 0.0 if math.isnan(value) else min(max(float(value), -limit), limit)
+
+
+def _sighting(given: dict[str, Any]) -> Sighting | None:
+    """What is usable of it. A wild clock, depth or camera name must not cost a backup, written or read."""
+    time, camera, position = given["time"], given["camera"], given["position"]
+    _require(isinstance(camera, str), "camera")
+    if not abs(time) <= _MAX_TIME:
+        return None
+    camera = re.sub("[\0\ud800-\udfff]", "\ufffd", camera[:_MAX_CAMERA_LENGTH])
+    if position is None or len(position) != 3 or not all(abs(value) <= _MAX_METRES for value in position):
+        return Sighting(float(time), camera, None)
+    x, y, z = map(float, position)
+    return Sighting(float(time), camera, (x, y, z))
+
+
+def _name(name: str, person_id: str, ids: Collection[str]) -> str:
+    """The name, if it could be given to someone today."""
+    name = names.clean(name)
+    is_id = name in ids and name not in (person_id, DISTRACTORS)
+    try:
+        if not is_id:
+            return names.new(name)
+    except FaceMemoryError as error:
+        if error.code != Code.NOT_FOUND:
+            raise
+    raise FaceMemoryError(Code.INVALID, f"the name {name} is an id, and an id cannot be a name")
+
+
+def _name_or_stand_in(name: str, person_id: str, ids: Collection[str]) -> str:
+    """Earlier releases let in names that are now refused. Their bearers are kept, under a name that can be typed."""
+    try:
+        return _name(name, person_id, ids)
+    except FaceMemoryError as error:
+        log.warning('the person %s goes by "Unnamed %s" instead, because %s', person_id, person_id, error)
+        return f"Unnamed {person_id}"
 
 
 def read(path: Path) -> list[Entry]:
     """Everything in the archive, checked. Nothing is unpacked to disk."""
     try:
-        file = _SmallReads(io.FileIO(path))
+        io.FileIO(path).close()
     except OSError as error:
         raise FaceMemoryError(Code.NOT_FOUND, f"cannot read {path}: {error.strerror}") from None
     try:
-        with file:
-            if path.stat().st_size > MAX_BYTES:
-                raise _too_large(f"{MAX_BYTES // 10**6} MB")
-            with zipfile.ZipFile(file) as archive:
-                return _Reader(archive).entries()
+        return _read(path)
     except _DAMAGE as error:
-        cause = f"{error} is missing" if isinstance(error, KeyError) else error
-        message = f"{path} is damaged, or is not a face_memory archive ({cause}); nothing was imported"
+        message = f"{path} is damaged, or is not a face_memory archive ({error}); nothing was imported"
         raise FaceMemoryError(Code.INVALID, message) from None
     except FaceMemoryError as error:
         raise FaceMemoryError(error.code, f"{path}: {error}; nothing was imported") from None
+
+
+def _read(path: Path) -> list[Entry]:
+    if path.stat().st_size > MAX_BYTES:
+        raise _too_large(f"{MAX_BYTES // 10**6} MB")
+    with _SmallReads(io.FileIO(path)) as file, zipfile.ZipFile(file) as archive:
+        return _Reader(_Members(archive)).entries()
 
 
 def _too_large(limit: str) -> FaceMemoryError:
@@ -139,21 +218,63 @@ def _text(value: Any, what: str, pattern: str) -> str:
     return str(value)
 
 
-class _Reader:
+class _Members:
+    """The ZIP's files by their names in the format, however the tool that last zipped them spelled those."""
+
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self._archive = archive
-        self._ids: set[str] = set()
+        if sum(info.file_size for info in archive.infolist()) > MAX_BYTES:
+            raise _too_large(f"{MAX_BYTES // 10**6} MB")
+        self._files: dict[tuple[str, ...], list[zipfile.ZipInfo]] = {}
+        for info in archive.infolist():
+            parts = tuple(part for part in re.split(r"[/\\]", info.filename) if part not in ("", "."))
+            if parts and "__MACOSX" not in parts and not parts[-1].startswith("._"):
+                self._files.setdefault(parts, []).append(info)
+        self._crops = Counter(parts[:-1] for parts in self._files if parts[-1].endswith(".jpg"))
+        if self._crops.total() > MAX_VIEWS:
+            raise _too_large(f"{MAX_VIEWS:,} views")
+        roots = [parts[:-1] for parts in self._files if parts[-1] == _MANIFEST]
+        if len(roots) > 1 and () not in roots:
+            first, second = ("/".join(root) for root in roots[:2])
+            raise FaceMemoryError(Code.INVALID, f"it holds several archives ({first}, {second}); zip each by itself")
+        self._root = roots[0] if len(roots) == 1 else ()
 
-    def _bytes(self, name: str, limit: int) -> bytes:
-        info = self._archive.getinfo(name)
-        _require(info.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED), "compression method")
+    def _parts(self, name: str) -> tuple[str, ...]:
+        return (*self._root, *name.split("/"))
+
+    @contextmanager
+    def blaming(self, name: str) -> Iterator[None]:
+        """Whatever is found wrong within the block is said of this member."""
+        name = "/".join(self._parts(name))
+        try:
+            yield
+        except _DAMAGE as error:
+            raise ValueError(f"{name}: {error}{' is missing' if isinstance(error, KeyError) else ''}") from None
+        except FaceMemoryError as error:
+            raise FaceMemoryError(error.code, f"{name}: {error}") from None
+
+    def read(self, name: str, limit: int) -> bytes:
+        found = self._files.get(self._parts(name), [])
+        if len(found) != 1:
+            raise ValueError("it is there more than once" if found else "it is missing")
+        (info,) = found
+        if info.flag_bits & 1:
+            raise ValueError("it is encrypted; zip it again without a password")
+        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise ValueError("bad compression method; zip it again with Deflate")
         if info.file_size > limit:
-            raise _too_large(f"{limit:,} bytes for {name}")
+            raise FaceMemoryError(Code.TOO_LARGE, f"it is over the limit of {limit:,} bytes")
         with self._archive.open(info) as member:
             return member.read(limit + 1)
 
     def json(self, name: str) -> Any:
-        return json.loads(self._bytes(name, MAX_JSON_BYTES))
+        return json.loads(self.read(name, MAX_JSON_BYTES + _JSON_BYTES_A_VIEW * self._crops[self._parts(name)[:-1]]))
+
+
+class _Reader:
+    def __init__(self, members: _Members) -> None:
+        self._members = members
+        self._ids: set[str] = set()
 
     def _id(self, value: Any) -> str:
         _require(_text(value, "id", "[a-z][a-z0-9_]{0,39}") not in self._ids, "id: it is used twice")
@@ -161,30 +282,26 @@ class _Reader:
         return str(value)
 
     def entries(self) -> list[Entry]:
-        members = self._archive.infolist()
-        if sum(member.file_size for member in members) > MAX_BYTES:
-            raise _too_large(f"{MAX_BYTES // 10**6} MB")
-        if sum(member.filename.endswith(".jpg") for member in members) > MAX_VIEWS:
-            raise _too_large(f"{MAX_VIEWS:,} views")
-        manifest = self.json(_MANIFEST)
-        _require(manifest["format"] == KIND, "format")
-        if manifest["version"] > VERSION:
-            message = f"it has version {manifest['version']}, from a newer release; upgrade face_memory to import it"
-            raise FaceMemoryError(Code.INVALID, message)
-        return [self._entry(self._id(person_id)) for person_id in manifest["people"]]
+        with self._members.blaming(_MANIFEST):
+            manifest = self._members.json(_MANIFEST)
+            _require(manifest["format"] == KIND, "format")
+            if (version := manifest["version"]) > VERSION:
+                message = f"it has version {version}, from a newer release; upgrade face_memory to import it"
+                raise FaceMemoryError(Code.INVALID, message)
+            people = dict.fromkeys(map(self._id, manifest["people"]))
+        return [self._entry(person_id, people, bool(manifest.get("names_checked"))) for person_id in people]
 
-    def _entry(self, person_id: str) -> Entry:
-        given = self.json(f"{person_id}/person.json")
-        clusters = [self._cluster(each) for each in given["clusters"]]
-        views = [view for cluster in clusters for view in cluster.views]
-        _require(any(view.origin != Origin.LEARNED for view in views), "person: they have no enrolled view")
-        _require(type(given["learn"]) is bool, "learn")
-        created, seen = _number(given["created"], "time", _MAX_TIME), given["last_seen"]
-        if seen is not None:
-            x, y, z = (_number(value, "position", 1e6) for value in seen["position"] or (0, 0, 0))
-            camera = _text(seen["camera"], "camera", "[^\0\ud800-\udfff]{0,1000}")
-            seen = Sighting(_number(seen["time"], "time", _MAX_TIME), camera, (x, y, z) if seen["position"] else None)
-        person = Person(person_id, names.clean(given["name"]), len(clusters), len(views), given["learn"], created, seen)
+    def _entry(self, person_id: str, people: Collection[str], names_checked: bool) -> Entry:
+        with self._members.blaming(member := f"{person_id}/person.json"):
+            given = self._members.json(member)
+            clusters = [self._cluster(each) for each in given["clusters"]]
+            views = [view for cluster in clusters for view in cluster.views]
+            _require(any(view.origin != Origin.LEARNED for view in views), "person: they have no enrolled view")
+            _require(type(given["learn"]) is bool, "learn")
+            created = _number(given["created"], "time", _MAX_TIME)
+            seen = None if given["last_seen"] is None else _sighting(given["last_seen"])
+            name = (_name if names_checked else _name_or_stand_in)(names.clean(given["name"]), person_id, people)
+        person = Person(person_id, name, len(clusters), len(views), given["learn"], created, seen)
         return Entry(person, clusters, {view.id: self._crop(f"{person_id}/{view.id}.jpg") for view in views})
 
     def _cluster(self, given: Any) -> StoredCluster:
@@ -193,17 +310,23 @@ class _Reader:
         return StoredCluster("", int(matched[::-1], 2), len(matched), [self._view(each) for each in given["views"]])
 
     def _view(self, given: Any) -> StoredView:
-        points = [[_number(value, "landmarks", 4 * MAX_CROP_SIDE) for value in point] for point in given["landmarks"]]
+        view_id = self._id(given["id"])
+        what = f"landmarks of the view {view_id}"
+        points = [[_number(value, what, 4 * MAX_CROP_SIDE) for value in point] for point in given["landmarks"]]
         landmarks = np.array(points, np.float32)
-        _require(landmarks.shape == (5, 2) and np.ptp(landmarks, axis=0).max() >= 1, "landmarks")
-        quality = Quality(*(_number(given["quality"][each.name], each.name, 1e6) for each in fields(Quality)))
+        _require(landmarks.shape == (5, 2) and np.ptp(landmarks, axis=0).max() >= 1, what)
+        quality = Quality(*(_number(given["quality"][f.name], f.name, _MAX_QUALITY) for f in fields(Quality)))
         visit, engine = (_text(given[key], key, r"[\w-]{0,64}") for key in ("visit", "engine"))
         created = _number(given["created"], "time", _MAX_TIME)
-        return StoredView(self._id(given["id"]), Origin(given["origin"]), created, visit, engine, quality, landmarks)
+        return StoredView(view_id, Origin(given["origin"]), created, visit, engine, quality, landmarks)
 
     def _crop(self, name: str) -> bytes:
-        jpeg = self._bytes(name, MAX_CROP_BYTES)
-        with open_photo(jpeg) as photo:
-            _require(photo.format == "JPEG" and 8 <= min(photo.size) <= max(photo.size) <= MAX_CROP_SIDE, name)
-            photo.load()
+        with self._members.blaming(name):
+            jpeg = self._members.read(name, MAX_CROP_BYTES)
+            with open_photo(jpeg) as photo:
+                fits = photo.format == "JPEG" and 8 <= min(photo.size) <= max(photo.size) <= MAX_CROP_SIDE
+                if fits:
+                    photo.load()
+            _require(fits, f"{Path(name).name}: it must be a JPEG of 8 to {MAX_CROP_SIDE} pixels a side")
+            _require(b"\xff\xd9" in jpeg, "JPEG: it is truncated")
         return jpeg
