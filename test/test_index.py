@@ -60,4 +60,4 @@ def test_the_quick_search_of_a_large_memory_finds_what_the_full_one_does(monkeyp
 
     quick = found()
     monkeypatch.setattr(cosine, "MANY_ROWS", 10**9)
-    assert quick == found() and np.mean([who == f"p{i}" for i, who in enumerate(quick)]) > 0.9
+    assert quick == found() == [f"p{i}" for i in range(30)]

@@ -12,7 +12,7 @@ from face_memory.matching.whitening import unit
 from face_memory.vision.face import Array
 
 # Reading many long keys is what a search costs. Their signs alone, 1/32 of the bytes, pick the rows worth reading.
-LONG_KEY, MANY_ROWS, ROWS_READ = 512, 2048, 256
+LONG_KEY, MANY_ROWS, ROWS_READ = 512, 2048, 384
 
 
 class CosineMatcher(Matcher):
