@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import cv2
 import numpy as np
 
 from face_memory.matching import arena
@@ -41,7 +42,10 @@ class ArenaSearch:
             grown = _aligned_zeros(len(self._pixels), end + end // 2)
             grown[:, : self._count] = self._pixels[:, : self._count]
             self._pixels, self._labels = grown, np.resize(self._labels, grown.shape[1])
-        self._pixels[:, self._count : end], self._labels[self._count : end] = templates.T, label
+        for start in range(0, len(templates), _FEW):  # in pieces that fit the cache
+            piece = cv2.transpose(templates[start : start + _FEW])
+            self._pixels[:, self._count + start :][:, : piece.shape[1]] = piece
+        self._labels[self._count : end] = label
         self._count = end
 
     def remove(self, label: int) -> None:
