@@ -3,7 +3,6 @@
 import argparse
 import re
 import time
-import zlib
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -12,7 +11,8 @@ import cv2
 import numpy as np
 
 from benchmarks.accuracy import rows
-from benchmarks.accuracy.data import DAMAGE, Data, Images, YaleLandmarks, add_data_options, kept_memo
+from benchmarks.accuracy.damage import DAMAGE, STATES
+from benchmarks.accuracy.data import Data, Images, YaleLandmarks, add_data_options, kept_memo
 from benchmarks.accuracy.tables import RATES, percent, rates, strangers, table
 from face_memory.engine import Engine, make_detector
 from face_memory.evaluation.protocol import SYSTEM, Subject, rotations
@@ -20,10 +20,10 @@ from face_memory.evaluation.rig import Rig
 from face_memory.gallery.index import Index, Searched
 from face_memory.matching.sample import Sample
 from face_memory.settings import Settings
-from face_memory.vision.align import cut
 from face_memory.vision.finder import find_in_photo
 
 FOLDS = 12  # at most, for each size of memory
+PRESS_STRANGERS = 500
 SIDE_LIGHTS = ((35, 60), (70, 95), (-95, -70), (110, 130))  # ranges of azimuth in Yale B
 
 
@@ -50,15 +50,6 @@ def _half(data, name):
     return {"tune": everyone[:middle], "report": everyone[middle:], "all": everyone}[data.people]
 
 
-def _padded(paths, by):
-    return [cut(image, -by, -by, image.shape[1] + 2 * by, image.shape[0] + 2 * by) for image in Images(sorted(paths))]
-
-
-def _dim(image):
-    noise = np.random.default_rng(zlib.crc32(image)).normal(0, 2, (*image.shape[:2], 1))
-    return np.clip(image * 0.4 + noise, 0, 255).astype(np.uint8)
-
-
 def _cover(detector, top, bottom, shade, image):
     """A band across the face, between those shares of its height."""
     covered = image.copy()
@@ -68,25 +59,21 @@ def _cover(detector, top, bottom, shade, image):
     return covered
 
 
-def _turn_over(image):
-    return cv2.rotate(image, cv2.ROTATE_180)
-
-
 def _one_room(data):
     yield Situation("faces96", data.same_camera(), (1, 3, 10, 27))
     walks = data.walks()
     yield Situation("faces96, far", [Subject(name, walk[:3], walk[3:8]) for name, walk in walks.items()], (1, 27))
     cover = partial(_cover, make_detector("papers", Settings()))
     for flaw, spoil in {
-        "dim": _dim,
         "blurred": lambda image: cv2.GaussianBlur(image, (0, 0), 2),
         "mouth covered": partial(cover, 0.7, 1, 200),
         "eyes covered": partial(cover, 0.33, 0.47, 20),
-        "upside down": _turn_over,
     }.items():
         spoiled = {name: [spoil(image) for image in walk[8::2]] for name, walk in walks.items()}
         subjects = [Subject(name, images[:3], images[3:]) for name, images in spoiled.items()]
         yield Situation(f"faces96, {flaw}", subjects, (1, 27))
+    for state in STATES:
+        yield Situation(f"faces96, {state}", data.in_state(state), (1, 27))
 
 
 def _lights(data):
@@ -100,23 +87,22 @@ def _lights(data):
             ]
             subjects.append(Subject(folder.name, Images(lit[::2]), Images(lit)))
         yield Situation(f"Yale B, all lit from {low} to {high} degrees", subjects, (1, 12), aligned, repeats=True)
-    over = {each.name: [_turn_over(image) for image in each.tests[:8]] for each in data.yale()}
+    over = {each.name: [STATES["upside down"](image) for image in each.tests[:8]] for each in data.yale()}
     subjects = [Subject(name, images[:3], images[3:]) for name, images in over.items()]
     yield Situation("Yale B, upside down", subjects, (1, 12), aligned)
 
 
 def _elsewhere(data):
     yield Situation("Pointing'04 to 30 degrees", data.pointing(30, 30), (1, 5))
-    orl = {folder.name: _padded(folder.iterdir(), 40) for folder in _half(data, "orl")}
+    orl = {folder.name: Images(sorted(folder.iterdir()), "padded") for folder in _half(data, "orl")}
     yield Situation("ORL", [Subject(name, photos[:3], photos[3:]) for name, photos in orl.items()], (1, 15))
     nuaa = {folder.name: Images(sorted(folder.glob("*/*"))[::3]) for folder in _half(data, "nuaa/live")}
     yield Situation("NUAA", [Subject(name, seen[:3], seen[7:], [seen[3:7]]) for name, seen in nuaa.items()], (1, 3))
-    masks = {folder.name: _padded(folder.glob("masked*"), 48) for folder in _half(data, "masks")}
-    yield Situation("Real masks", [Subject(name, seen[:2], seen[2:]) for name, seen in masks.items()], (1, 9))
+    yield Situation("Real masks", data.masks("masked"), (1, 12))
 
 
 def _press(data):
-    yield Situation("LFW", data.regulars(), (1, 10, 100), strangers=tuple(data.singles()))
+    yield Situation("LFW", data.regulars(), (1, 10, 100), strangers=tuple(data.singles()[:PRESS_STRANGERS]))
     for damage in DAMAGE:
         subjects = [replace(each, tests=each.tests[:2]) for each in data.regulars(damage, damage)]
         yield Situation(f"LFW, {damage}", subjects, (1, 50))
