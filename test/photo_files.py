@@ -66,8 +66,8 @@ def png_that_claims(width, height):
     )
 
 
-def save_video(path, frames, fps=20):
-    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), fps, frames[0].shape[1::-1])
+def save_video(path, frames, fps=20, codec="MJPG"):
+    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*codec), fps, frames[0].shape[1::-1])
     for frame in frames:
         writer.write(frame)
     writer.release()

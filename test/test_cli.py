@@ -12,7 +12,8 @@ import cv2
 import numpy as np
 import pytest
 from camera_messages import image_message
-from photo_files import save_bag, save_every_kind
+from network_cameras import LOGIN, PASSWORD, Camera
+from photo_files import HAS_HEIC, HEIC_FILES, save_bag, save_every_kind, save_video
 from rendered_faces import portrait
 
 from face_memory.media.drawing import KNOWN_COLOUR
@@ -104,6 +105,8 @@ def test_identify_names_the_known_and_not_the_stranger(db, photos):
 def test_every_kind_of_file_gives_the_same_name_at_the_same_place(db, data, tmp_path):
     paths = save_every_kind(portrait(data, 1, pan=-15), tmp_path / "Fotos für 李")
     paths.append(Path(shutil.copy(paths[0], paths[0].with_name(os.fsdecode(b"caf\xe9.png")))))
+    if HAS_HEIC:
+        paths.append(Path(shutil.copy(HEIC_FILES / "portrait.heic", paths[0].with_name("IMG_0001.HEIC"))))
     faces = ask(db, "identify", paths[0].parent)
     assert {face["file"]: face["name"] for face in faces} == {str(path): ZOE for path in paths}
     assert all(face["box"] == pytest.approx(faces[0]["box"], abs=12) for face in faces)
@@ -143,6 +146,61 @@ def test_a_tree_enrolls_each_folder_and_reports_the_one_that_failed(request, eng
     assert "Empty" in run(new_db, "--engine", engine, "enroll", "--tree", tmp_path / "tree", code=1).stderr
     faces = ask(new_db, "identify", photos[1][0], photos[2][0], "--engine", engine)
     assert [face["name"] for face in faces] == ["Ann", "Иван"]
+
+
+def test_a_tree_may_be_flat_and_a_name_that_is_there_twice_is_one_person(models, new_db, photos, tmp_path):
+    tree = tmp_path / "staff"
+    (tree / "Cy").mkdir(parents=True)
+    files = {"Dr. Ann Lee.JPG": photos[1][0], "dr. ann lee.png": photos[1][15], "Иван.jpeg": photos[2][0]}
+    for name, file in (files | {"Cy/1.jpg": photos[3][0], "._Иван.jpeg": photos[2][0]}).items():
+        shutil.copy(file, tree / name)
+    cv2.imwrite(str(tree / "wall.png"), WALL)
+    (tree / "Thumbs.db").touch()
+    results = ask(new_db, "enroll", "--tree", tree, "--new-person", code=1)
+    outcomes = {each["name"]: each.get("views") or each["code"] for each in results}
+    assert outcomes == {"Cy": 1, "Dr. Ann Lee": 2, "wall": "no_face", "Иван": 1}
+    faces = ask(new_db, "identify", photos[1][-15], photos[2][15])
+    assert [face["name"] for face in faces] == ["Dr. Ann Lee", "Иван"]
+
+
+@pytest.mark.parametrize("kind", ["folder of ts", "video without extension", "photo without extension", "bag"])
+def test_enroll_takes_what_watch_takes(models, new_db, data, tmp_path, kind):
+    frames, path, options = [portrait(data, 1, pan=pan) for pan in (0, 15)] * 8, tmp_path / "given", []
+    if kind == "folder of ts":
+        path.mkdir()
+        save_video(path / "door.TS", frames, 25, "mpg2")
+    elif kind == "video without extension":
+        save_video(tmp_path / "a.avi", frames).rename(path)
+    elif kind == "photo without extension":
+        path.write_bytes(cv2.imencode(".jpg", frames[0])[1].tobytes())
+    else:
+        pytest.importorskip("rosbags")
+        topics = {"/door": frames, "/wall": [WALL] * 16}
+        save_bag(path, {topic: [image_message(each, "rgb8") for each in images] for topic, images in topics.items()})
+        options = ["--topic", "/door"]
+    result = ask(new_db, "enroll", "Ann", path, *options)
+    assert result["added"] > 0 and not result["skipped"]
+
+
+@pytest.mark.parametrize("scheme", ["rtsp", "http"])
+def test_watch_names_the_person_before_a_network_camera_and_never_prints_its_password(db, data, scheme):
+    with Camera(scheme, portrait(data, 1, pan=-15)) as camera:
+        words = [*COMMAND, "--db", db, "watch", camera.address(), "-v"]
+        with subprocess.Popen(words, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
+            lines = []
+            for line in process.stdout:
+                lines.append(line)
+                if f"ARRIVED     {ZOE}" in line:
+                    process.terminate()
+        assert process.returncode == 0 and PASSWORD[:6] not in "".join(lines)
+        refusal = run(db, "watch", camera.address(f"{LOGIN}x"), "-v", "--json", code=1)
+    assert "check the user, the password" in refusal.stderr
+    assert PASSWORD[:6] not in refusal.stdout + refusal.stderr
+
+
+def test_a_command_for_files_does_not_repeat_a_cameras_address(new_db):
+    refusal = run(new_db, "enroll", "Ann", f"rtsp://{LOGIN}@127.0.0.1/live", code=1)
+    assert "face-memory watch" in refusal.stderr and PASSWORD[:6] not in refusal.stderr
 
 
 def test_a_known_face_needs_force_to_get_a_second_name_and_merge_undoes_it(db, photos):

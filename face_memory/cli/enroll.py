@@ -23,8 +23,11 @@ def add_commands(subparsers: Any) -> None:
     parser.set_defaults(misuse=parser.error)
     # Optional this way, and not by nargs="*", so that options may stand between them.
     parser.add_argument("name", metavar="NAME", help="a new name, or a known name or id").required = False
-    parser.add_argument("paths", metavar="PATH", nargs="+", type=Path, help="photo, folder or video").required = False
-    parser.add_argument("--tree", metavar="DIR", type=Path, help="enroll each folder in DIR under the folder's name")
+    parser.add_argument("paths", metavar="PATH", nargs="+", type=Path, help="photo, video or folder").required = False
+    parser.add_argument(
+        "--tree", metavar="DIR", type=Path, help="enroll each folder or photo in DIR under its own name"
+    )
+    parser.add_argument("--topic", default="", help="the camera, in a bag that has several")
     parser.add_argument("--new-person", action="store_true", help="make a second person of a name that is taken")
     parser.add_argument("--force", action="store_true", help="enroll a face even if it seems to be someone else's")
     parser.add_argument("--no-learn", action="store_true", help="never learn new views of this person")
@@ -49,27 +52,22 @@ def enroll(args: argparse.Namespace) -> int:
 
 
 def _enroll_tree(args: argparse.Namespace) -> int:
-    from face_memory.cli.batch import expand
-    from face_memory.media.photos import is_hidden, natural_order
+    from face_memory.cli.batch import expand, people_in
 
-    if not args.tree.is_dir():
-        raise FaceMemoryError(Code.NOT_FOUND, f"{args.tree} is not a folder")
-    folders = sorted((f for f in args.tree.iterdir() if f.is_dir() and not is_hidden(f.name)), key=natural_order)
-    if not folders:
-        raise FaceMemoryError(Code.NOT_FOUND, f"{args.tree} has no folders; --tree needs one for each person")
+    people = people_in(args.tree)
     results: list[dict[str, Any]] = []
     with open_memory(args) as memory:
-        for folder in progress(folders, unit="person"):
+        for name, paths in progress(people.items(), unit="person"):
             try:
-                results.append(_enroll_person(memory, folder.name, expand([folder], videos=True), args))
+                results.append(_enroll_person(memory, name, expand(paths, videos=True), args))
             except FaceMemoryError as error:
                 if error.code in FATAL:
                     raise
-                warn(f"{folder} was not enrolled: {error}")
-                results.append({"name": folder.name, "error": str(error), "code": error.code.value})
+                warn(f"{', '.join(map(str, paths))} was not enrolled: {error}")
+                results.append({"name": name, "error": str(error), "code": error.code.value})
     failed = sum("error" in result for result in results)
     if failed:
-        warn(f"error: {failed} of {count(len(folders), 'folder')} could not be enrolled")
+        warn(f"error: {failed} of {len(people)} could not be enrolled")
     if args.json:
         print_json(results)
     return 1 if failed else 0
@@ -78,10 +76,11 @@ def _enroll_tree(args: argparse.Namespace) -> int:
 def _enroll_person(memory: FaceMemory, name: str, files: list[Path], args: argparse.Namespace) -> dict[str, Any]:
     """The photos together, then each video. One part that fails does not stop the others."""
     from face_memory.cli.batch import Batch
-    from face_memory.media.sources import is_video, open_source
+    from face_memory.media.sources import holds_video, is_bag, open_source
 
-    photos = Batch([file for file in files if not is_video(file)])
-    parts: list[Path | None] = [*([None] if photos.files else []), *filter(is_video, files)]
+    videos = list(filter(holds_video, files))
+    photos = Batch([file for file in files if file not in videos])
+    parts: list[Path | None] = [*([None] if photos.files else []), *videos]
     options = {"new_person": args.new_person, "force": args.force, "learn": False if args.no_learn else None}
     person, added = None, 0
     for video in parts:
@@ -91,7 +90,7 @@ def _enroll_person(memory: FaceMemory, name: str, files: list[Path], args: argpa
                 for each in enrollment.skipped:
                     photos.skip(photos.read[each.index], each.code, each.message)
             else:
-                with open_source(video) as source:
+                with open_source(video, args.topic if is_bag(video) else "") as source:
                     enrollment = memory.enroll_video(name, progress(source, source.total, "frame"), **options)
         except FaceMemoryError as error:
             message = f"{error}{HINTS.get(error.code, '')}"

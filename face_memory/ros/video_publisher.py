@@ -1,4 +1,4 @@
-"""video_publisher: a video file or a webcam on `image`, for trying things out without a camera driver."""
+"""video_publisher: a video file, a webcam or a network camera on `image`, without a camera driver."""
 
 from __future__ import annotations
 
@@ -28,13 +28,17 @@ class VideoPublisher(WorkerNode):
         self._source.close()
 
     def _rewind(self) -> None:
-        self._source = open_source(self.settings.source)
+        self._source = open_source(self.settings.source, patient=True)
         self._frames = iter(self._source)
 
     def step(self) -> None:
         # A file waits for its audience, so that nobody misses its start.
         if not self._source.live and not self._images.get_subscription_count():
             self.stopping.wait(PATIENCE)
+            return
+        if not self._source.ready(PATIENCE):
+            if trouble := self._source.trouble():
+                self._state = ERROR, trouble
             return
         try:
             self._publish_next()
