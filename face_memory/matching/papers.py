@@ -11,7 +11,7 @@ from face_memory.matching import arena, gabor
 from face_memory.matching.arena_search import ArenaSearch
 from face_memory.matching.matcher import Keyed, Lookup, Matcher, highest
 from face_memory.vision.align import align
-from face_memory.vision.face import Array, Crop, Quality
+from face_memory.vision.face import Array, Crop
 
 JETS = len(gabor.POINTS), len(gabor.WAVELENGTHS) * gabor.ORIENTATIONS
 TEMPLATES = 1 + arena.VARIANTS, arena.SIDE**2  # the face's own comes first
@@ -23,21 +23,21 @@ JET_NOISE, TEMPLATE_NOISE = 0.003, 8
 VIEW_SHARE = 0.5  # a person's views are much alike, so n of them give a stranger only n to this power chances
 
 # Each flaw is 0 at the first value, about that of a clear face, and 1 from the second.
-BLURRED = (0.6, 0.2)  # sharpness
+NARROW = (0.77, 0.67)  # how evenly the jets' kernels answer: few do to a blurred face, or at the edge of a cover
+FLAT = (0.06, 0.5)  # the share of the inner face's template pixels that equal their neighbour: a mask or sunglasses
 PLAIN = (0.15, 0.35)  # the share of the template's pairs of pixels that L0* takes as equal: deep shadow or glare
-EDGED = (0.05, 0.3)  # the share of jets that see one straight edge, such as a mask's
-EDGE = 0.7  # such a jet has this share of its energy in one orientation
+INNER_FACE = np.s_[:, 5:15, 3:13]
 
 
 class Calibration(NamedTuple):
     """All that is fitted. `python -m tools.fit_papers` prints it."""
 
-    arena_weight: float = 0.654  # of ARENA's score, beside the jets'
-    onset: float = 2.705  # the score up to which a match between clear faces is no surprise
-    decade: float = 0.182  # each such step beyond it is ten times rarer between strangers
-    allowances: tuple[float, ...] = (0.092, 0.716, 0.838)  # what each flaw adds to the onset when both faces have it
-    own_floor: float = 1.729  # 99 in 100 faces score more than this against their own enrolled views
-    odds: float = -0.145  # log10 odds that a name is right, at no evidence
+    arena_weight: float = 0.885  # of ARENA's score, beside the jets'
+    onset: float = 2.794  # the score up to which a match between clear faces is no surprise
+    decade: float = 0.207  # each such step beyond it is ten times rarer between strangers
+    allowances: tuple[float, ...] = (0.192, 1.032, 0.606)  # what each flaw adds to the onset when both faces have it
+    own_floor: float = 1.738  # 99 in 100 faces score more than this against their own enrolled views
+    odds: float = -0.209  # log10 odds that a name is right, at no evidence
 
     def score(self, similarity: Array, distance: Array) -> Array:
         """The two published scores as one. Halving either distance counts the same wherever it starts."""
@@ -72,13 +72,14 @@ class Published:
         return self._search.distances(key["templates"][0]).reshape(-1, TEMPLATES[0]).min(axis=1)
 
 
-def flaws(keys: Array, qualities: Array) -> Array:
-    """(n, 3), from 0 to 1: how blurred, plain and edged each face is. Strangers who share a flaw look alike."""
-    energies = np.square(keys["jets"]).reshape(-1, JETS[0], len(gabor.WAVELENGTHS), gabor.ORIENTATIONS).sum(axis=2)
+def flaws(keys: Array) -> Array:
+    """(n, 3), from 0 to 1: how narrow, flat and plain each face is. Strangers who share a flaw look alike."""
+    templates = keys["templates"][:, 0]
+    inner = templates.reshape(-1, arena.SIDE, arena.SIDE)[INNER_FACE].astype(np.int16)
     measures = (
-        ([Quality(*row).sharpness for row in qualities.tolist()], BLURRED),
-        ([_plainness(template) for template in keys["templates"][:, 0]], PLAIN),
-        ((energies.max(axis=2) > EDGE).mean(axis=1), EDGED),
+        (keys["jets"].mean(axis=(1, 2)) * np.sqrt(JETS[1]), NARROW),
+        ((np.abs(np.diff(inner)) <= 1).mean(axis=(1, 2)), FLAT),
+        ([_plainness(template) for template in templates], PLAIN),
     )
     return np.column_stack([np.subtract(values, none) / (full - none) for values, (none, full) in measures]).clip(0, 1)
 
@@ -107,7 +108,7 @@ class PapersMatcher(Matcher):
         keys = np.empty(len(signatures), KEY)
         keys["jets"] = jets.reshape(-1, *JETS)
         keys["templates"] = templates.astype("<u2", order="C").view(np.uint8).reshape(-1, *TEMPLATES)
-        return Keyed(keys, flaws(keys, qualities))
+        return Keyed(keys, flaws(keys))
 
     def scores(self, key: Array, keys: Array) -> Array:
         return self._scores(key, Published(keys))
