@@ -76,7 +76,7 @@ def _one_room(data):
         yield Situation(f"faces96, {state}", data.in_state(state), (1, 27))
 
 
-def _lights(data):
+def lights(data):
     aligned = YaleLandmarks()
     yield Situation("Yale B", data.yale(), (1, 12), aligned)
     for low, high in SIDE_LIGHTS:
@@ -110,7 +110,7 @@ def _press(data):
 
 def situations(data):
     """Every flaw is in the enrolled pictures as well as the tested ones, which is when strangers look most alike."""
-    for group in (_one_room, _lights, _elsewhere, _press):
+    for group in (_one_room, lights, _elsewhere, _press):
         yield from group(data)
 
 
