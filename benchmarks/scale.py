@@ -11,8 +11,8 @@ from benchmarks import scenes
 from benchmarks.measure import apart, cpu_ms, megabytes, table
 from face_memory.api import FaceMemory
 from face_memory.gallery import pmil
-from face_memory.gallery.records import Cluster, Origin, Record, View, new_id
-from face_memory.matching.sample import Sample
+from face_memory.gallery.records import Cluster, Origin, Record, Source, new_id
+from face_memory.storage.crops import encode_crop
 
 SIZES = ((10, 5, 1), (10_000, 5, 1), (1_000, pmil.MAX_CLUSTERS, pmil.CLUSTER_VIEWS))  # people, clusters, views each
 LONG_RUN = 100_000
@@ -23,7 +23,8 @@ def fill(path, engine, people, clusters, views):
     rng = np.random.default_rng(0)
     with FaceMemory(path, engine) as memory, memory.memory.database.write():
         face = memory.identify(scenes.enrollment()["c"][0])[0].face
-        real = View.of(Sample(memory.engine.matcher, face.crop, face.quality), Origin.ENROLLED, "", engine)
+        (real,) = Source("v", "", engine).views([memory.engine.sample(face.crop, face.quality)], Origin.ENROLLED)
+        real = replace(real, picture=encode_crop(real.picture))
 
         def view(enrolled):
             origin = Origin.ENROLLED if enrolled else Origin.LEARNED

@@ -19,6 +19,7 @@ from support import clip, play, walk
 
 from face_memory.api import FaceMemory
 from face_memory.gallery.records import Cluster, Record, new_id
+from face_memory.storage.crops import decode_crop
 
 
 def timed(call, *arguments):
@@ -47,10 +48,17 @@ def fill(data, path, count):
     with FaceMemory(path, "neural") as memory:
         store = memory.memory.store
         people = [memory.enroll(f"Person {i}", walk(data, i + 1, range(1, 19)), force=True).person for i in range(20)]
-        records = [store.record(person.id) for person in people]
+
+        def unstored(view):
+            jpeg = store.crop(view.id)
+            return replace(
+                view, picture=jpeg, signature=memory.engine.matcher.describe(decode_crop(jpeg, view.landmarks))
+            )
+
+        originals = [list(map(unstored, store.record(person.id).views)) for person in people]
         with memory.memory.database.write():
             for i in range(20, count):
-                views = [replace(view, id=new_id("v"), jpeg=store.crop(view.id)) for view in records[i % 20].views]
+                views = [replace(view, id=new_id("v")) for view in originals[i % 20]]
                 store.save(Record(new_id("p"), f"Person {i}", clusters=[Cluster([view]) for view in views]))
 
 

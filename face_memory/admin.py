@@ -1,70 +1,90 @@
-"""The operator's half of FaceMemory: seeing, correcting and moving what is stored."""
+"""Seeing, editing and exporting what is stored. It looks at no face, so it needs no engine."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
-from face_memory.gallery.records import Person
-from face_memory.recognition.recognizer import Recognizer
-from face_memory.settings import Settings
+from face_memory.gallery.editing import Clear, DropView, Forget, Merge, Rename, Unlearn
+from face_memory.gallery.records import DISTRACTORS, Person
 from face_memory.storage import transfer
 from face_memory.storage.catalog import StoredCluster
+from face_memory.storage.database import Database
 from face_memory.storage.memory import Memory
-from face_memory.storage.retention import Retention
+
+Self = TypeVar("Self", bound="Admin")
 
 
 class Admin:
-    settings: Settings
-    memory: Memory
-    _recognizer: Recognizer
+    """The half of FaceMemory that the command line can use alone. `who` is a person's name or id."""
+
+    def __init__(self, memory: Memory) -> None:
+        self.memory = memory
+        self._store = memory.store
+
+    @staticmethod
+    def open(path: Path, read_only: bool = False) -> Admin:
+        return Admin(Memory(Database(path, read_only)))
+
+    def people(self) -> list[Person]:
+        """Everyone, in order of enrollment."""
+        return [person for _, person in self._store.people().values() if person.id != DISTRACTORS]
+
+    def person(self, who: str) -> Person:
+        with self.memory.database.read():
+            return self._store.person(self._store.resolve(who))
 
     def views(self, who: str) -> list[StoredCluster]:
         """A person's clusters, the most often matched first, each with its `.views`."""
         with self.memory.database.read():
-            clusters = self.memory.store.clusters(self.memory.store.resolve(who))
+            clusters = self._store.clusters(self._store.resolve(who))
         return sorted(clusters, key=lambda cluster: -cluster.matches)
 
     def thumbnail(self, view_id: str) -> bytes:
         """A view's face, as the JPEG that is stored."""
-        return self.memory.store.crop(view_id)
+        return self._store.crop(view_id)
+
+    def portraits(self) -> dict[str, str]:
+        """The id of each person's oldest enrolled view."""
+        return self._store.portraits()
+
+    def rename(self, who: str, name: str) -> Person:
+        return self.memory.apply(Rename(who, name))
+
+    def merge(self, source: str, target: str) -> Person:
+        """`target` takes `source`'s views, and `source` is gone."""
+        return self.memory.apply(Merge(source, target))
+
+    def forget(self, who: str) -> Person:
+        return self.memory.apply(Forget(who))
 
     def drop_view(self, view_id: str) -> Person:
         """Erase one view. A person's last enrolled view is refused."""
-        return self.memory.drop_view(view_id)
+        return self.memory.apply(DropView(view_id))
 
     def undo_visit(self, who: str, visit: str) -> int:
         """Erase the views of a person that were learned in one visit, and count them."""
-        return self.memory.unlearn(who, visit)
+        return self.memory.apply(Unlearn(who, visit))
 
     def reset(self, who: str) -> int:
         """Go back to the views that were enrolled or corrected. Counts the learned views that were erased."""
-        return self.memory.unlearn(who)
+        return self.memory.apply(Unlearn(who))
 
     def clear(self) -> int:
         """Forget everyone, and the distractors too. Counts the people."""
-        return self.memory.clear()
+        return self.memory.apply(Clear())
 
     def export(self, path: str | os.PathLike[str], people: Iterable[str] | None = None) -> transfer.Exported:
         """Write an archive of these people, or of everyone and the distractors."""
-        return transfer.export(self.memory.store, Path(path), [people] if isinstance(people, str) else people)
+        return transfer.export(self._store, Path(path), [people] if isinstance(people, str) else people)
 
-    def import_archive(self, path: str | os.PathLike[str], on_clash: str = "skip") -> transfer.Imported:
-        """Add an archive's people in one transaction.
+    def close(self) -> None:
+        self.memory.database.close()
 
-        Someone whose name another person has here is left out and reported, unless `on_clash` is "merge" or
-        "keep-both". Someone who is here already gains the enrolled views that they lack.
-        """
-        return transfer.Importer(self.memory, on_clash).run(Path(path))
+    def __enter__(self: Self) -> Self:
+        return self
 
-    @cached_property
-    def _retention(self) -> Retention:
-        return Retention(self.memory, self.settings.retention_days)
-
-    def _enforce_retention(self) -> None:
-        with self._recognizer.lock:
-            tracked = [each.person_id for camera in self._recognizer.cameras for each in camera.stretches.values()]
-            visited = [visit.identity.person_id for visit in self._recognizer.visits.history()]
-        self._retention.enforce(set(filter(None, tracked + visited)))
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,12 +1,13 @@
-"""FaceMemory: the whole job. The nodes, the command line and the console are shells over it."""
+"""FaceMemory: the wiring. The nodes, the command line and the console are shells over it."""
 
 from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,35 +16,41 @@ from face_memory.admin import Admin
 from face_memory.engine import Engine
 from face_memory.errors import Code, FaceMemoryError
 from face_memory.gallery import names
-from face_memory.gallery.records import DISTRACTORS, Person, Sighting
-from face_memory.matching.sample import Sample
-from face_memory.recognition.corrections import Corrections
-from face_memory.recognition.decision import Judge
-from face_memory.recognition.enrollment import Enrollment, Registrar, Skipped, best_of, main_stretch
+from face_memory.gallery.judge import Judge
+from face_memory.gallery.records import DISTRACTORS, Origin, Person, Source, View, new_id
+from face_memory.gallery.snapshot import Gallery
+from face_memory.gallery.teaching import AddDistractors, Correct, Correction, Enroll
+from face_memory.live import Live
+from face_memory.matching.sample import Probe, Sample
+from face_memory.recognition import choosing, photos
+from face_memory.recognition.camera import Camera
+from face_memory.recognition.enrollment import Enrollment, Skipped
 from face_memory.recognition.identity import Event, Identity, State, Visit
-from face_memory.recognition.recognizer import Recognizer
-from face_memory.recognition.stream import Stream
-from face_memory.recognition.stretch import Stretch
-from face_memory.recognition.teacher import Teacher
+from face_memory.recognition.naming import Naming, lift_denials
+from face_memory.recognition.samples import MAX_SAMPLES
+from face_memory.recognition.scene import Scene
 from face_memory.settings import Settings
+from face_memory.storage import transfer
+from face_memory.storage.backlog import Backlog
 from face_memory.storage.database import Database
 from face_memory.storage.memory import Memory
-from face_memory.storage.worker import Worker
+from face_memory.storage.retention import Retention
+from face_memory.stream import Stream
 from face_memory.vision.align import CANONICAL, SIDE
 from face_memory.vision.face import Array, Crop
-from face_memory.vision.finder import FaceFinder, find_in_photo
+from face_memory.vision.finder import find_in_photo
 
-__all__ = ["Code", "Enrollment", "FaceMemory", "FaceMemoryError", "Identity", "Person", "State"]
+__all__ = ["Code", "Correction", "Enrollment", "FaceMemory", "FaceMemoryError", "Identity", "Person", "State"]
 
 
 @dataclass(frozen=True)
 class Health:
     engine: str
-    fallback: bool  # `auto` had to settle for classic
+    fallback: bool  # `auto` had to settle for classic, so retention does not count
     frozen: bool  # and the database was built under neural, so nothing is learned
     people: int
     views: int
-    store_error: str  # empty if the latest write worked
+    store_error: str  # empty if the database can be written
 
 
 class FaceMemory(Admin):
@@ -56,29 +63,66 @@ class FaceMemory(Admin):
         choice = engine.name if isinstance(engine, Engine) else engine
         self.settings = Settings(database=os.fspath(database or ""), engine=choice, **settings)
         self.engine = engine if isinstance(engine, Engine) else Engine.build(self.settings)
-        self.memory = Memory(Database(self.settings.database_path, self.settings.read_only), self.engine)
-        self._worker = Worker(self._housekeep)
-        self._judge = Judge(self.memory.mirror, self.settings.stranger_rate)
-        self._teacher = Teacher(self.memory, self._worker, self.settings.learning)
-        self._recognizer = Recognizer(self.memory, self._judge, self._teacher, self.settings)
-        self._registrar = Registrar(self.memory, self._judge, self.engine.detector, self._recognizer)
-        self._corrections = Corrections(self.memory, self._judge, self._recognizer)
-        self._fallback = engine == "auto" and self.engine.name == "classic"
-        self._teacher.frozen = self._fallback and self.memory.store.has_engine("neural")
-        self.memory.mirror.on_gone = self._corrections.drop
+        self._fallback = engine == "auto" and self.engine.name != "neural"
+        file = Database(self.settings.database_path, self.settings.read_only)
+        super().__init__(Memory(file, self.engine, paused=self._fallback))
+        self._frozen = self._fallback and self._store.has_engine("neural")
+        self._retention = Retention(self.memory, self.settings.retention_days)
+        self._backlog = Backlog(self.memory, (self._purge, self.memory.look_after, self._enforce_retention))
+        self._live = Live(Scene(self.memory.gallery, self.settings, not self._frozen), self._backlog.post)
+        self.memory.on_gallery = self._adopt
+        self._backlog.start()
 
     def warm_up(self) -> None:
         """Compile the matcher now, which the first face would otherwise wait for."""
         self.engine.matcher.describe(Crop(np.zeros((SIDE, SIDE, 3), np.uint8), CANONICAL))
 
+    def configure(self, **settings: Any) -> None:
+        """Change settings that are marked `live`, on every stream."""
+        if fixed := settings.keys() - {each.name for each in fields(Settings) if each.metadata["live"]}:
+            raise FaceMemoryError(Code.INVALID, f"{min(fixed)} is no setting that can change while the memory is open")
+        with self._live.scene() as scene:
+            self.settings = replace(self.settings, **settings)
+            scene.configure(self.settings)
+
+    @property
+    def learning(self) -> bool:
+        """Set it false to freeze learning on every stream."""
+        return self.settings.learning
+
+    @learning.setter
+    def learning(self, on: bool) -> None:
+        self.configure(learning=bool(on))
+
+    # Recognizing
+
     def identify(self, image: Array) -> list[Identity]:
         """The faces in a BGR photo, largest first. Never learns."""
-        return self._judge.identify(find_in_photo(self.engine.detector, image))
+        faces = find_in_photo(self.engine.detector, image)
+        probes = [Probe(self.engine.matcher.describe(face.crop), face.quality) for face in faces]
+        return photos.identify(faces, probes, Judge(self.memory.gallery, self.settings.stranger_rate))
 
     def stream(self, learn: bool = True, camera: str = "") -> Stream:
         """Follow one camera. With `learn` false, it changes nothing in the database."""
-        make_finder = partial(FaceFinder, self.engine.detector, self.settings)
-        return Stream(self._recognizer, self._recognizer.open(camera, learn), make_finder, self._worker.flush)
+        opened = Camera(camera, self.engine.detector_name, learn)
+        return Stream(self._live, self.engine, opened, lambda: self.settings, self._backlog.flush)
+
+    def present(self) -> list[Identity]:
+        """Who is here, over all streams: one identity a running visit."""
+        with self._live.scene() as scene:
+            return [stay.identity for stay in scene.visits.running()]
+
+    def events(self) -> list[Event]:
+        """The arrivals, changes of name and departures since the last call."""
+        with self._live.scene() as scene:
+            return scene.visits.events.take()
+
+    def visits(self) -> list[Visit]:
+        """Running and recent visits, newest first."""
+        with self._live.scene() as scene:
+            return scene.visits.history()
+
+    # Naming
 
     def enroll(
         self,
@@ -95,8 +139,9 @@ class FaceMemory(Admin):
         `learn` switches learning on or off for this person.
         """
         self._check_enrollable(name)
-        looks, skipped = self._registrar.from_photos(images, force)
-        return replace(self._enroll(name, looks, None, new_person, force, learn), skipped=skipped)
+        samples, skipped = photos.to_enroll(images, self.engine, self.memory.gallery.matcher)
+        change = Enroll(name, self._views(samples), new_person, force, learn)
+        return replace(self._enroll(change, samples), skipped=skipped)
 
     def enroll_live(
         self,
@@ -111,8 +156,11 @@ class FaceMemory(Admin):
     ) -> Enrollment:
         """Enroll a track, or the one face in view, waiting up to `timeout` seconds for another thread's frames."""
         self._check_enrollable(name)
-        stretch, looks = self._registrar.from_view(track_id, camera, timeout)
-        return self._enroll(name, looks, stretch, new_person, force, learn)
+        tracklet, samples = self._live.gather(track_id, camera, timeout)
+        with self._live.scene() as scene:
+            naming, views = Naming(scene, tracklet), tracklet.views(samples, Origin.ENROLLED)
+            change = Enroll(name, views, new_person, force, learn, naming.prefixes(), naming.beside())
+        return self._enroll(change, samples, naming)
 
     def enroll_video(
         self,
@@ -125,101 +173,118 @@ class FaceMemory(Admin):
     ) -> Enrollment:
         """Enroll the main face of a video, given as (BGR frame, stamp)."""
         self._check_enrollable(name)
-        aside = Recognizer(self.memory, self._judge, self._teacher, self.settings)  # a film's people are not present
-        stretch = main_stretch(aside, self._judge, FaceFinder(self.engine.detector, self.settings), frames)
-        return self._enroll(name, best_of(stretch), None, new_person, force, learn)
+        gallery, cast = self.memory.gallery, choosing.Cast()
+        aside = Live(Scene(gallery, self.settings))  # a film's people are not present
+        camera = Camera("", self.engine.detector_name, writes=False)
+        stream = Stream(aside, self.engine, camera, lambda: self.settings, lambda: None)
+        for frame, stamp in frames:
+            stream.process(frame, stamp)
+            with aside.scene() as scene:
+                cast.add(shown := [each for each in scene.in_view() if not each.missed])
+                aside.enrolling.clear()
+                aside.enrolling.update(each.id for each in shown if len(each.samples) < MAX_SAMPLES)
+        samples = choosing.to_enroll(cast.lead(gallery.matcher), gallery.matcher)
+        return self._enroll(Enroll(name, self._views(samples), new_person, force, learn), samples)
 
-    def _check_enrollable(self, name: str) -> None:
+    def correct(self, track_id: str, who: str | None, *, force: bool = False) -> Correction:
+        """Say who a track is, or None for nobody known. All that its visit gave under another name is withdrawn.
+
+        A new name is enrolled. It objects where `enroll` would, unless `force`.
+        """
         self.memory.database.check_writable()
-        names.clean(name)
+        with self._live.scene() as scene:
+            tracklet = scene.find(track_id)
+            samples = (
+                choosing.to_enroll(tracklet, scene.judge.gallery.matcher, lenient=True) if who else tracklet.samples
+            )
+            naming, views = Naming(scene, tracklet), tracklet.views(list(samples), Origin.CORRECTED)
+            change = Correct(naming.withdrawal(), who or None, views, force, naming.beside())
 
-    def _enroll(
-        self, name: str, looks: list[Sample], stretch: Stretch | None, new_person: bool, force: bool, learn: bool | None
-    ) -> Enrollment:
-        if not force:
-            self._registrar.vet(name, looks, new_person)
-        person, added = self.memory.enroll(name, looks, stretch.visit if stretch else "", new_person, learn)
-        self._corrections.lift_denials(looks)
-        if stretch:
-            self._corrections.assign(stretch, person)
-        return Enrollment(person, added)
+        def settle(done: Correction, gallery: Gallery) -> None:
+            with self._live.scene():
+                naming.settle(done.person.id if done.person else None, gallery)
+
+        return self.memory.apply(change, settle)
 
     def add_strangers(self, images: Iterable[Array]) -> Enrollment:
         """Add distractors: a face that is more like one of them than like anyone enrolled gets no name."""
         self.memory.database.check_writable()
         skipped: list[Skipped] = []
-        looks = self._registrar.strangers(images, skipped)
-        return Enrollment(*self.memory.add_strangers(looks), skipped)
+        indices, samples = zip(*photos.subjects(images, self.engine, skipped), strict=True)
+        views = self._views(samples)
+        added, known = self.memory.apply(AddDistractors(views))
+        if len(known) == len(views):
+            raise FaceMemoryError(Code.ALREADY_ENROLLED, "every usable photo shows someone who is enrolled")
+        reason = Code.ALREADY_ENROLLED, "this is someone who is enrolled"
+        skipped += [Skipped(index, *reason) for index, view in zip(indices, views, strict=True) if view in known]
+        return Enrollment(self.memory.gallery.people[DISTRACTORS], len(added), skipped)
 
-    def correct(self, track_id: str, who: str | None) -> Person | None:
-        """Say who a track is, or None for nobody known. Withdraws what its visit taught. A new name is enrolled."""
+    def import_archive(self, path: str | os.PathLike[str], on_clash: str = "skip") -> transfer.Imported:
+        """Add an archive's people in one transaction.
+
+        Someone whose name another person has here is left out and reported, unless `on_clash` is "merge" or
+        "keep-both". Someone who is here already gains the enrolled views that they lack.
+        """
         self.memory.database.check_writable()
-        return self._corrections.correct(track_id, who or None)
+        return self.memory.apply(transfer.Import.read(Path(path), self.engine, on_clash))
 
-    def present(self) -> list[Identity]:
-        """Who is here, over all streams: one identity a running visit."""
-        with self._recognizer.lock:
-            return self._recognizer.visits.present()
+    def _check_enrollable(self, name: str) -> None:
+        self.memory.database.check_writable()
+        names.clean(name)
 
-    def events(self) -> list[Event]:
-        """The arrivals and departures since the last call."""
-        with self._recognizer.lock:
-            return self._recognizer.visits.events()
+    def _views(self, samples: Sequence[Sample]) -> tuple[View, ...]:
+        return Source(new_id("v"), "", self.engine.detector_name).views(samples, Origin.ENROLLED)
 
-    def visits(self) -> list[Visit]:
-        """Running and recent visits, newest first."""
-        with self._recognizer.lock:
-            return self._recognizer.visits.history()
+    def _enroll(self, change: Enroll, samples: Sequence[Sample], naming: Naming | None = None) -> Enrollment:
+        def settle(done: tuple[Person, int], gallery: Gallery) -> None:
+            with self._live.scene() as scene:
+                lift_denials(scene, samples)
+                if naming:
+                    naming.settle(done[0].id, gallery)
+
+        return Enrollment(*self.memory.apply(change, settle))
+
+    # Who is stored. These read the gallery, so they never wait for the database
 
     def people(self) -> list[Person]:
         """Everyone, in order of enrollment."""
-        self.memory.mirror.sync()
-        people = dict(self.memory.mirror.people)
-        for here in self.present():
-            if here.person_id in people:
-                seen = Sighting(time.time(), here.camera, here.face.position)
-                people[here.person_id] = replace(people[here.person_id], last_seen=seen)
-        return [person for person in people.values() if person.id != DISTRACTORS]
+        gallery = self._latest()
+        with self._live.scene() as scene:
+            here = {stay.identity.person_id: stay.sighting for stay in scene.visits.running()}
+        return [replace(each, last_seen=here[each.id]) if each.id in here else each for each in gallery.everyone()]
 
     def person(self, who: str) -> Person:
-        return self.memory.person(who)
-
-    def rename(self, who: str, name: str) -> Person:
-        return self.memory.rename(who, name)
-
-    def merge(self, source: str, target: str) -> Person:
-        """`target` takes all of `source`'s views, and `source` is gone."""
-        return self.memory.merge(source, target)
-
-    def forget(self, who: str) -> Person:
-        return self.memory.forget(who)
-
-    @property
-    def learning(self) -> bool:
-        """Set it false to freeze learning on every stream."""
-        return self._teacher.learning
-
-    @learning.setter
-    def learning(self, on: bool) -> None:
-        self._teacher.learning = on
+        return self._latest().person(who)
 
     def health(self) -> Health:
-        people = [person for person in self.memory.mirror.people.values() if person.id != DISTRACTORS]
+        people = self.memory.gallery.everyone()
         counts = len(people), sum(person.views for person in people)
-        return Health(self.engine.name, self._fallback, self._teacher.frozen, *counts, self.memory.database.error)
+        error = self.memory.database.error or self._backlog.error
+        return Health(self.engine.name, self._fallback, self._frozen, *counts, error)
 
-    def _housekeep(self) -> None:
-        self._recognizer.purge()
-        self.memory.mirror.sync()
-        self._enforce_retention()
+    def _latest(self) -> Gallery:
+        with suppress(FaceMemoryError):  # `health` tells of it
+            self.memory.refresh(patience=0)
+        return self.memory.gallery
+
+    # Housekeeping
+
+    def _adopt(self, gallery: Gallery) -> None:
+        with self._live.scene() as scene:
+            scene.adopt(gallery)
+
+    def _purge(self) -> None:
+        with self._live.scene() as scene:
+            scene.purge(time.monotonic())
+
+    def _enforce_retention(self) -> None:
+        with self._live.scene() as scene:
+            seen = {each.claim.person_id for each in scene.tracklets() if each.claim}
+        self._retention.enforce(seen)
 
     def close(self) -> None:
-        self._recognizer.close_all()
-        self._worker.close()
-        self.memory.database.close()
-
-    def __enter__(self) -> FaceMemory:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
+        self._live.close()
+        self._backlog.close()
+        with suppress(FaceMemoryError):
+            self._retention.close()
+        super().close()

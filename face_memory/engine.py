@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 
 from face_memory import models
 from face_memory.errors import Code, FaceMemoryError
 from face_memory.matching.matcher import Matcher
+from face_memory.matching.sample import Sample
 from face_memory.settings import Settings
 from face_memory.threads import limit_threads
-from face_memory.vision.face import Detector
+from face_memory.vision.face import Array, Box, Crop, Detector, Quality
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +42,11 @@ def choose_engine(settings: Settings) -> str:
         )
         return "classic"
     return "neural"
+
+
+def detector_name(engine: str) -> str:
+    """`papers` finds faces as `classic` does."""
+    return "neural" if engine == "neural" else "classic"
 
 
 def make_detector(name: str, settings: Settings) -> Detector:
@@ -78,3 +84,17 @@ class Engine:
     def build(cls, settings: Settings) -> Engine:
         name = choose_engine(settings)
         return cls(name, make_detector(name, settings), make_matcher(name, settings))
+
+    @property
+    def detector_name(self) -> str:
+        return detector_name(self.name)
+
+    def sample(self, crop: Crop, quality: Quality, found_by: str = "", jets: Array | None = None) -> Sample:
+        """Describe a face. A matcher is calibrated with its own detector, so another engine's is looked for anew."""
+        if found_by and detector_name(found_by) != self.detector_name:
+            side = len(crop.pixels)
+            box = Box(side * 0.23, side / 6, side * 0.54, side / 1.5)  # where a crop has its face
+            found = [each for each in self.detector.detect_near(crop.pixels, box) if each.box.overlap(box) > 0.4]
+            crop = Crop(crop.pixels, found[0].landmarks) if found else crop
+            quality = replace(quality, detection=found[0].score if found else 0.0)
+        return Sample(self.matcher, crop, quality, jets)

@@ -17,6 +17,7 @@ class Code(str, Enum):
     BLURRED = "blurred"
     TOO_DARK = "too_dark"
     CUT_OFF = "cut_off"
+    PICTURE = "picture"
     ALREADY_ENROLLED = "already_enrolled"
     DIFFERENT_PERSON = "different_person"
     NOT_FOUND = "not_found"

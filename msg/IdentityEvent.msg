@@ -4,7 +4,7 @@ uint8 ARRIVED=0
 uint8 LEFT=1
 uint8 IDENTIFIED=2   # Between the two: the visitor got a name, another name, or lost it
 
-std_msgs/Header header   # The time of the event, and the frame of the identity's position
+std_msgs/Header header   # When the identity was last seen, and the frame of its position
 uint8 kind
 string visit_id
 Identity identity        # As last seen

@@ -14,6 +14,8 @@ import numpy as np
 import pytest
 
 from face_memory.api import FaceMemory, FaceMemoryError
+from face_memory.gallery.records import Origin, Source, new_id
+from face_memory.gallery.teaching import Enroll, Learn
 from face_memory.matching.sample import Sample
 from face_memory.ros import demo_scene as scene
 from face_memory.vision.align import CANONICAL
@@ -48,11 +50,14 @@ def look(memory, seed):
 
 
 def add(memory, name, seed, count=2, **options):
-    return memory.memory.enroll(name, [look(memory, [seed, i]) for i in range(count)], **options)[0]
+    views = Source(new_id("v"), "", "classic").views([look(memory, [seed, i]) for i in range(count)], Origin.ENROLLED)
+    return memory.memory.apply(Enroll(name, views, force=True, **options))[0]
 
 
 def teach(memory, who, seed, visit, count=3):
-    memory.memory.learn(memory.person(who).id, [look(memory, [seed, i, 1]) for i in range(count)], visit)
+    samples = [look(memory, [seed, i, 1]) for i in range(count)]
+    views = Source(new_id("v"), visit, "classic").views(samples, Origin.LEARNED)
+    memory.memory.apply(Learn(memory.person(who).id, views, visit))
 
 
 def all_views(memory, who):

@@ -182,7 +182,7 @@ def test_export_replaces_only_an_earlier_archive(memory, file, tmp_path):
 
 def test_an_export_during_changes_is_of_one_moment(memory, tmp_path):
     def churn():
-        for i in range(12):
+        for i in range(9):
             add(memory, "New", 100 + i, 1)
             memory.merge("New", "Bo")
 
@@ -192,7 +192,7 @@ def test_an_export_during_changes_is_of_one_moment(memory, tmp_path):
         while thread.is_alive():
             reader.export(tmp_path / "now.zip")
             totals.append(sum(len(entry.crops) for entry in archive.read(tmp_path / "now.zip")))
-    assert totals == sorted(totals) and len(set(totals)) > 1 and memory.person("Bo").views == 13
+    assert totals == sorted(totals) and len(set(totals)) > 1 and memory.person("Bo").views == 10
 
 
 def test_a_cut_or_scratched_archive_imports_whole_or_not_at_all(memory, other, file):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from support import names, photo, play, side_by_side, walk
 
-from face_memory.recognition import recognizer
+from face_memory.recognition import scene
 
 BLANK = np.full((196, 196, 3), 120, np.uint8)
 
@@ -18,7 +18,7 @@ def test_a_mistaken_correction_can_be_taken_back_while_the_real_person_is_in_vie
     with memory.stream(camera="door") as door, memory.stream(camera="hall") as hall:
         play(door, walk(data, 40, range(1, 9)))
         track_id = play(hall, [photo(data, 42, 3)] * 20)[-1][0].track_id
-        memory.correct(track_id, "Ada")
+        memory.correct(track_id, "Ada", force=True)
         assert names(play(hall, [photo(data, 42, 3)] * 3, start=20 / 30)) == {"Ada"}
         memory.correct(track_id, "Bob")
         assert names(play(door, walk(data, 40, range(9, 21)), start=8 / 30)) == {"Ada"}
@@ -32,8 +32,8 @@ def test_correcting_twice_keeps_the_id_and_a_typo_leaves_nobody_behind(memory, d
     with memory.stream() as stream:
         track_id = play(stream, [photo(data, 42, 3)] * 20)[-1][0].track_id
         memory.correct(track_id, "Bae")
-        bea = memory.correct(track_id, "Bea")
-        assert memory.correct(track_id, "Bea").id == bea.id
+        bea = memory.correct(track_id, "Bea").person
+        assert memory.correct(track_id, "Bea").person.id == bea.id
         assert [each.name for each in stream.process(photo(data, 42, 3), 20 / 30)[0].candidates] == ["Bea"]
     assert [person.name for person in memory.people()] == ["Bea"]
 
@@ -52,7 +52,7 @@ def test_a_face_that_loses_its_name_to_a_better_one_loses_its_lessons_and_no_mor
 
 
 def test_nobody_known_holds_for_as_long_as_they_stay(memory, data, monkeypatch):
-    monkeypatch.setattr(recognizer, "KEPT_SECONDS", 2.0)
+    monkeypatch.setattr(scene, "KEPT_SECONDS", 2.0)
     memory.enroll("Ada", [photo(data, 40)])
     with memory.stream() as stream:
         memory.correct(play(stream, [photo(data, 40, 12)] * 5)[-1][0].track_id, None)

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 import cv2
 import numpy as np
 import pytest
+from stored import seconds_until
 from support import clip, names, photo, play, refused, side_by_side, walk
 
 from face_memory.api import Code, FaceMemory, State
@@ -133,7 +134,8 @@ def test_live_enrollment_refuses_nobody_and_two_people(memory, data):
     with filming(memory, [BLANK]), refused(Code.NO_FACE):
         memory.enroll_live("Ada", timeout=0.2)
     with filming(memory, [side_by_side(photo(data, 40), photo(data, 42))]), refused(Code.SEVERAL_FACES, "track id"):
-        memory.enroll_live("Ada", timeout=1.5)
+        seconds_until(lambda: len(memory.present()) == 2, 60)
+        memory.enroll_live("Ada", timeout=0.2)
 
 
 def test_a_camera_picks_between_two_people(memory, data):

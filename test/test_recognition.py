@@ -1,3 +1,4 @@
+import gc
 import itertools
 
 import cv2
@@ -7,7 +8,8 @@ from support import clip, names, photo, play, side_by_side, walk
 
 from face_memory.api import FaceMemory, State
 from face_memory.gallery import pmil
-from face_memory.recognition import stretch
+from face_memory.matching.sample import Sample
+from face_memory.recognition.samples import MAX_SAMPLES
 
 BLANK = np.full((196, 196, 3), 120, np.uint8)
 
@@ -82,10 +84,10 @@ def test_one_match_vouches_for_the_unmatched_views_before_it(memory, data):
 
 def test_a_long_stay_is_learned_along_the_way_in_bounded_memory(ada, data):
     rng, frames = np.random.default_rng(0), walk(data, 40)
+    held = sum(isinstance(each, Sample) for each in gc.get_objects())
     with ada.stream() as stream:
         play(stream, [frames[i] for i in rng.integers(0, 20, 150)], rate=150 / 3600)
-        (track,) = stream.camera.stretches.values()
-        assert max(len(track.untaught), len(track.looks)) <= stretch.MAX_LOOKS
+        assert sum(isinstance(each, Sample) for each in gc.get_objects()) - held <= 2 * MAX_SAMPLES
         ada.stream().close()  # waits for the commits
         assert 3 < views(ada) <= pmil.MAX_CLUSTERS * pmil.CLUSTER_VIEWS
 
@@ -156,7 +158,7 @@ def test_a_stranger_in_view_is_named_once_their_photo_is_enrolled(memory, data):
         assert stream.process(photo(data, 40, 3), 20 / 30)[0].name == "Ada"
         memory.rename("Ada", "Bea")
         assert memory.present()[0].name == "Bea"
-    assert told(memory) == [("ARRIVED", None), ("IDENTIFIED", "Bea"), ("LEFT", "Bea")]
+    assert told(memory) == [("ARRIVED", None), ("IDENTIFIED", "Ada"), ("IDENTIFIED", "Bea"), ("LEFT", "Bea")]
 
 
 @pytest.mark.parametrize("truth", ["Bea", None])
@@ -165,7 +167,7 @@ def test_a_correction_holds_at_once_and_withdraws_what_the_visit_taught(ada, dat
         track_id = play(stream, walk(data, 40, range(8, 21)), rate=2)[-1][0].track_id
         ada.stream().close()  # waits for the commits
         assert views(ada) > 1
-        ada.correct(track_id, truth)
+        ada.correct(track_id, truth, force=True)
         assert [each.name for each in ada.present()] == [truth]
         later = play(stream, walk(data, 40, range(20, 15, -1)) + [BLANK] * 5 + [photo(data, 40, 19)] * 3, 7, rate=2)
         assert later[0][0].name == later[4][0].name == truth and "Ada" not in names(later)

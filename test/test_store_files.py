@@ -73,7 +73,8 @@ def test_commits_are_synced_and_use_no_write_ahead_log_even_after_a_tool_set_one
     sql(path, "PRAGMA journal_mode = WAL")
     with open_classic(path) as memory:
         memory.forget("Person 0")
-        assert memory.memory.database.pragma("synchronous") == 3
+        with memory.memory.database.read() as db:
+            assert db.execute("PRAGMA synchronous").fetchone() == (3,)
         assert list(path.parent.iterdir()) == [path]
 
 
@@ -212,7 +213,7 @@ with stored.open_classic(sys.argv[1]) as memory:
     for i in range(8):
         seed = 100 * int(sys.argv[2]) + i
         stored.add(memory, f"Person {seed}", seed)
-        stored.add(memory, "Shared", seed + 50, 1)
+        stored.add(memory, f"Shared {i % 3}", seed + 50, 1)
 """
 
 
@@ -223,7 +224,7 @@ def test_processes_that_create_and_write_one_file_at_once_lose_nothing(path):
     with ThreadPoolExecutor() as pool:
         list(pool.map(write, range(3)))
     with open_classic(path) as memory:
-        assert len(contents(memory)) == 25 and memory.person("Shared").views == 24
+        assert len(contents(memory)) == 27 and [memory.person(f"Shared {i}").views for i in range(3)] == [9, 9, 6]
 
 
 def test_a_program_that_holds_the_file_stops_changes_but_not_recognition(path, monkeypatch):
@@ -339,7 +340,7 @@ def test_a_file_of_format_1_opens_and_can_be_changed(path, tmp_path):
         assert (person.views, person.last_seen.camera, person.last_seen.position) == (2, "door", (0.5, 0.0, 2.0))
         assert (cluster.matches, cluster.visits) == (2, 3)
         assert cluster.views[0].quality.values == pytest.approx(GOOD.values)
-        assert memory.memory.mirror.index.search(looks[0])[0].surprise > 5
+        assert memory.memory.gallery.index.search(looks[0])[0].surprise > 5
         assert memory.undo_visit("Zoë", "s1") == 1
         add(memory, "New", 3)
         memory.forget("Zoë")

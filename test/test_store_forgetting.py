@@ -3,6 +3,7 @@ import random
 import sqlite3
 import time
 from contextlib import closing
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from stored import ALAN, BEN, CARL, add, commits, named, open_classic, portrait,
 from support import names, play, walk
 
 from face_memory.api import FaceMemory
+from face_memory.storage import backlog
 from face_memory.storage.clock import DAY
 
 PIECE = 16
@@ -102,7 +104,7 @@ def test_clear_leaves_nobody_and_no_distractor(path, tmp_path):
         everyone = [add(memory, "Someone", 1), memory.add_strangers([portrait(CARL)]).person]
         everyone = [traces(path, person) for person in everyone]
         assert memory.clear() == 1
-        assert not len(memory.memory.mirror.index) and not any(found_in(tmp_path, *each) for each in everyone)
+        assert not len(memory.memory.gallery.index) and not any(found_in(tmp_path, *each) for each in everyone)
 
 
 @pytest.mark.parametrize("elsewhere", [False, True])
@@ -122,7 +124,7 @@ def test_a_running_track_cannot_learn_a_forgotten_person_back(path, tmp_path, da
                 memory.forget("Ada Secret")
             assert not names(play(camera, frames[10:] + frames[::-1], start=1 / 3, rate=4))
             assert person.id not in repr([memory.present(), memory.events(), memory.visits()])
-        assert not len(memory.memory.mirror.index)
+        assert not len(memory.memory.gallery.index)
     assert sql(path, "SELECT count(*) FROM crops") == [(0,)] and not found_in(tmp_path, words, pieces)
     assert "Secret" not in caplog.text
 
@@ -134,7 +136,7 @@ def test_the_matcher_keeps_no_fit_to_a_forgotten_person(path, tmp_path):
         for i in range(3):
             add(never, f"Person {i}", i)
         probe = memory.memory.store.searched(memory.person("Person 3").id).signatures
-        keys = lambda each: each.memory.mirror.index.matcher.keys(probe)  # noqa: E731
+        keys = lambda each: each.memory.gallery.index.matcher.keys(probe)  # noqa: E731
         assert not np.allclose(keys(memory), keys(never), atol=1e-4)
         memory.forget("Person 3")
         assert np.allclose(keys(memory), keys(never), atol=1e-4)
@@ -161,13 +163,15 @@ class Clocks:
         """Let the days pass, and two rounds of housekeeping."""
         for step in (0, days * DAY, 61):
             self.wall, self.running = self.wall + step, self.running + step
-            memory._worker.submit(memory._housekeep)
-            memory._worker.flush()
+            rounds = []
+            memory._backlog._chores += (partial(rounds.append, None),)
+            seconds_until(lambda rounds=rounds: len(rounds) >= 2)  # one of them began after the step
         return [person.name for person in memory.people()]
 
 
 @pytest.fixture
 def clocks(monkeypatch):
+    monkeypatch.setattr(backlog, "POLL_SECONDS", 0.01)
     return Clocks(monkeypatch)
 
 

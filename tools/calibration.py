@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from face_memory.storage.mirror import SAMPLE
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
@@ -24,7 +25,6 @@ from face_memory.gallery.index import Index, Searched
 from face_memory.matching.embedding import Calibration, Cohort
 from face_memory.matching.matcher import Keyed
 from face_memory.settings import Settings
-from face_memory.storage.mirror import SAMPLE
 from face_memory.vision.finder import find_in_photo
 
 LEVELS = (2, 3)  # of evidence: 1% and 0.1%

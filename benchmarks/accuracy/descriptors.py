@@ -16,7 +16,7 @@ from face_memory.matching.fused import FusedMatcher
 from face_memory.matching.sample import Appearance
 from face_memory.matching.whitening import unit
 from face_memory.media.sources import open_source
-from face_memory.recognition.stretch import JUMP_JETS, JUMP_TEMPLATE
+from face_memory.recognition.sampler import JUMP_JETS, JUMP_TEMPLATE
 from face_memory.vision.finder import find_in_photo
 
 

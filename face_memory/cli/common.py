@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from face_memory.settings import ENGINES, Settings
 
 if TYPE_CHECKING:
+    from face_memory.admin import Admin
     from face_memory.api import FaceMemory
     from face_memory.recognition.identity import Identity
 
@@ -48,18 +49,30 @@ def database_path(args: argparse.Namespace) -> Path:
     return Settings(database=args.db).database_path
 
 
+def _stand_in(args: argparse.Namespace) -> Path | None:
+    """If there is no database, the place for an empty one that is gone at exit."""
+    database = database_path(args)
+    if database.exists():
+        return None
+    warn(f"there is no database at {database}, so nobody is enrolled")
+    folder = tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, folder)
+    return Path(folder, database.name)
+
+
 def open_memory(args: argparse.Namespace, create: bool = True, **settings: Any) -> FaceMemory:
-    """Without `create`, an empty memory that is gone at exit stands in for a missing database."""
+    """Without `create`, an empty memory stands in for a missing database."""
     from face_memory.api import FaceMemory
 
-    database = database_path(args)
-    if not create and not database.exists():
-        warn(f"there is no database at {database}, so nobody is enrolled")
-        folder = tempfile.mkdtemp()
-        atexit.register(shutil.rmtree, folder)
-        database, settings = Path(folder, database.name), settings | {"read_only": False}
     shared = {"model_dir": args.model_dir, "stranger_rate": args.stranger_rate, "threads": args.threads}
-    return FaceMemory(database, **({"engine": args.engine} | shared | settings))
+    return FaceMemory((not create and _stand_in(args)) or database_path(args), args.engine, **(shared | settings))
+
+
+def open_people(args: argparse.Namespace, read_only: bool = False) -> Admin:
+    """For the commands that look at no face, and so need no engine and no models."""
+    from face_memory.admin import Admin
+
+    return Admin.open(_stand_in(args) or database_path(args), read_only)
 
 
 def warn(text: str) -> None:

@@ -10,7 +10,16 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from face_memory.cli.common import add_command, count, open_memory, print_json, print_table, warn
+from face_memory.cli.common import (
+    add_command,
+    count,
+    database_path,
+    open_memory,
+    open_people,
+    print_json,
+    print_table,
+    warn,
+)
 from face_memory.cli.people import WHO
 from face_memory.errors import Code, FaceMemoryError
 
@@ -45,7 +54,7 @@ def add_commands(subparsers: Any) -> None:
 
 
 def views(args: argparse.Namespace) -> None:
-    with open_memory(args, read_only=True) as memory:
+    with open_people(args, read_only=True) as memory:
         clusters = memory.views(args.who)
         if args.save:
             args.save.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -68,18 +77,18 @@ def _when(moment: float) -> str:
 
 
 def drop_view(args: argparse.Namespace) -> None:
-    with open_memory(args) as memory:
+    with open_people(args) as memory:
         person = memory.drop_view(args.view)
     print(f"Dropped {args.view}; {person.name} has {count(person.views, 'view')} left")
 
 
 def undo_visit(args: argparse.Namespace) -> None:
-    with open_memory(args) as memory:
+    with open_people(args) as memory:
         print(f"Dropped {count(memory.undo_visit(args.who, args.visit), 'learned view')}")
 
 
 def reset(args: argparse.Namespace) -> None:
-    with open_memory(args) as memory:
+    with open_people(args) as memory:
         print(f"Dropped {count(memory.reset(args.who), 'learned view')}")
 
 
@@ -88,9 +97,9 @@ def _people(number: int) -> str:
 
 
 def clear(args: argparse.Namespace) -> None:
-    with open_memory(args) as memory:
+    with open_people(args) as memory:
         if not args.yes:
-            everyone = f"{_people(memory.health().people)} in {memory.settings.database_path}"
+            everyone = f"{_people(len(memory.people()))} in {database_path(args)}"
             print(f"This erases {everyone}, for good. Type yes to go on: ", end="", file=sys.stderr, flush=True)
             if sys.stdin.readline().strip().lower() != "yes":
                 raise FaceMemoryError(Code.INVALID, "nothing was erased; type yes, or give --yes")
@@ -99,12 +108,11 @@ def clear(args: argparse.Namespace) -> None:
 
 def export(args: argparse.Namespace) -> None:
     """Opens no engine, so that it needs no models and can read a database that an engine refuses."""
-    from face_memory.settings import Settings
     from face_memory.storage import transfer
     from face_memory.storage.catalog import Catalog
     from face_memory.storage.database import Database
 
-    with closing(Database(Settings(database=args.db).database_path, True, args.salvage)) as database:
+    with closing(Database(database_path(args), True, args.salvage)) as database:
         done = transfer.export(Catalog(database), args.file, args.people or None, args.salvage)
     for loss in done.losses:
         warn(f"{loss} could not be read")

@@ -6,10 +6,10 @@ import argparse
 import time
 from typing import TYPE_CHECKING, Any
 
-from face_memory.cli.common import add_command, count, database_path, open_memory, print_json, print_table
+from face_memory.cli.common import add_command, count, database_path, open_people, print_json, print_table
 
 if TYPE_CHECKING:
-    from face_memory.api import FaceMemory, Person
+    from face_memory.api import Person
     from face_memory.gallery.records import Sighting
 
 WHO = "a name or an id"
@@ -30,16 +30,8 @@ def add_commands(subparsers: Any) -> None:
     parser.add_argument("who", metavar="WHO", help=WHO)
 
 
-def _open(args: argparse.Namespace, read_only: bool = False) -> FaceMemory:
-    """No face is looked at here, so missing models are worth neither a download nor a warning."""
-    from face_memory.models import present
-
-    engine = "classic" if args.engine == "auto" and not present(args.model_dir) else args.engine
-    return open_memory(args, create=False, engine=engine, read_only=read_only)
-
-
 def people(args: argparse.Namespace) -> None:
-    with _open(args, read_only=True) as memory:
+    with open_people(args, read_only=True) as memory:
         everyone = sorted(memory.people(), key=lambda person: (person.name.casefold(), person.created))
     if args.json:
         print_json([_person_json(person) for person in everyone])
@@ -53,19 +45,19 @@ def people(args: argparse.Namespace) -> None:
 
 
 def rename(args: argparse.Namespace) -> None:
-    with _open(args) as memory:
+    with open_people(args) as memory:
         person = memory.rename(args.who, args.name)
     print(f"Renamed {args.who} to {person.name} ({person.id})")
 
 
 def merge(args: argparse.Namespace) -> None:
-    with _open(args) as memory:
+    with open_people(args) as memory:
         person = memory.merge(args.source, args.target)
     print(f"Merged {args.source} into {person.name} ({person.id}), who has {count(person.views, 'view')} now")
 
 
 def forget(args: argparse.Namespace) -> None:
-    with _open(args) as memory:
+    with open_people(args) as memory:
         person = memory.forget(args.who)
     print(f"Forgot {person.name} ({person.id})")
 

@@ -52,7 +52,7 @@ def _people_routes(app: Flask, memory: FaceMemory) -> None:
     @app.get("/api/people")
     def people() -> Any:
         everyone = sorted(memory.people(), key=lambda person: person.name.casefold())
-        portraits = memory.memory.store.portraits()
+        portraits = memory.portraits()
         return {
             "people": [_brief(person) | {"portrait": portraits.get(person.id)} for person in everyone],
             "read_only": memory.settings.read_only,
@@ -135,8 +135,8 @@ def _live_routes(app: Flask, link: Link | None) -> None:
 
     @app.post("/api/tracks/<track>/enroll")
     def enroll_track(track: str) -> Any:
-        return {"message": linked().enroll(track, request.form["name"], _flag("new_person"))}
+        return {"message": linked().enroll(track, request.form["name"], _flag("new_person"), _flag("force"))}
 
     @app.post("/api/tracks/<track>/correct")
     def correct(track: str) -> Any:
-        return {"message": linked().correct(track, request.form["name"])}
+        return {"message": linked().correct(track, request.form["name"], _flag("force"))}

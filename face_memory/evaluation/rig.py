@@ -16,8 +16,10 @@ from face_memory.api import FaceMemory
 from face_memory.engine import Engine
 from face_memory.errors import Code, FaceMemoryError
 from face_memory.evaluation.metrics import Answer
-from face_memory.gallery.records import View, decode_crop
+from face_memory.gallery.ledger import load
+from face_memory.gallery.records import View
 from face_memory.recognition.identity import Identity
+from face_memory.storage.crops import decode_crop
 from face_memory.vision.face import Array, Box, Crop, Detection, Detector
 
 T = TypeVar("T")
@@ -113,10 +115,10 @@ class Session:
         return Answer(faces[subject].name, best.name, best.confidence)
 
     def views(self) -> dict[str, list[View]]:
-        return {person.name: self.memory.memory.load(person.id).views for person in self.memory.people()}
+        return {person.name: load(self.memory.memory.store, person.id).views for person in self.memory.people()}
 
     def crop(self, view: View) -> Crop:
-        return decode_crop(self.memory.memory.store.crop(view.id), view.landmarks)
+        return decode_crop(self.memory.thumbnail(view.id), view.landmarks)
 
 
 def fingerprint(sight: Crop | View) -> bytes:

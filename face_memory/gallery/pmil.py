@@ -13,6 +13,7 @@ from face_memory.vision.face import Array
 
 FIRST_VIEWS = 5
 MAX_CLUSTERS = 20
+MAX_ANCHORS = MAX_CLUSTERS // 2  # so that half of the clusters are always free for what is learned
 CLUSTER_VIEWS = 5
 MATCH = 0.95  # the paper's T: the Gabor similarity at which a view belongs to a cluster
 DUPLICATE = 0.995  # a view this close to a stored one adds nothing
@@ -39,12 +40,44 @@ def varied(jets: Sequence[Array], merit: Sequence[float], count: int = FIRST_VIE
 
 
 def enroll(record: Record, views: Sequence[View]) -> int:
-    """Each view starts a cluster, unless it is enrolled already. Returns how many did."""
-    if anchors := [view for view in record.views if view.anchor]:
+    """Take in views that a human vouches for, unless they add nothing to the anchors. Returns how many were taken.
+
+    A new person's views start a cluster each. Later ones join a cluster that they match, to leave room for learning.
+    """
+    anchors = [view for view in record.views if view.anchor]
+    if anchors and views:
         views = [view for view, near in zip(views, _among(views, anchors).max(axis=1), strict=True) if near < DUPLICATE]
-    record.clusters += [Cluster([view]) for view in views]
+    if not views:
+        return 0
+    surplus = _surplus([*anchors, *views])
+    views = [view for view in views if view not in surplus]
+    remove(record, surplus.__contains__)
+    homes = list(record.clusters) if anchors else []
+    for view in views:
+        homes = [cluster for cluster in homes if sum(each.anchor for each in cluster.views) < CLUSTER_VIEWS]
+        if homes and (alike := _among([view], [cluster.medoid for cluster in homes])[0]).max() >= MATCH:
+            homes[alike.argmax()].views.append(view)
+            settle(homes[alike.argmax()])
+        else:
+            record.clusters.append(Cluster([view]))
     fit_limit(record)
     return len(views)
+
+
+def absorb(record: Record, other: Record) -> None:
+    """Take in all the clusters of another entry of the same person."""
+    record.clusters += other.clusters
+    remove(record, _surplus([view for view in record.views if view.anchor]).__contains__)
+    fit_limit(record)
+
+
+def _surplus(anchors: Sequence[View]) -> set[View]:
+    """The anchors past MAX_ANCHORS that are most like another. The oldest stay, so no run of slips can replace them."""
+    kept = sorted(anchors, key=lambda view: view.created)
+    while len(kept) > MAX_ANCHORS:
+        nearest = np.tril(_among(kept, kept), -1).max(axis=1)  # to an older one
+        del kept[FIRST_VIEWS + int(nearest[FIRST_VIEWS:].argmax())]
+    return set(anchors) - set(kept)
 
 
 def learn(record: Record, views: Sequence[View], visit: str) -> None:
@@ -68,12 +101,22 @@ def learn(record: Record, views: Sequence[View], visit: str) -> None:
     fit_limit(record)
 
 
+def uncount(record: Record, visit: str) -> None:
+    """Undo what a visit did to the clusters' use, if it is the latest that was counted."""
+    if visit and visit == record.last_visit:
+        record.last_visit = ""
+        for cluster in (each for each in record.clusters if each.age > 1):
+            cluster.matched, cluster.age = cluster.matched >> 1, cluster.age - 1
+
+
 def remove(record: Record, unwanted: Callable[[View], bool]) -> int:
     """Drop some views, and the clusters that this empties. Returns how many views went."""
     before = len(record.views)
-    for cluster in record.clusters:
+    for cluster in (each for each in record.clusters if any(map(unwanted, each.views))):
         cluster.views = [view for view in cluster.views if not unwanted(view)]
-    record.clusters = [settle(cluster) for cluster in record.clusters if cluster.views]
+        if cluster.views:
+            settle(cluster)
+    record.clusters = [cluster for cluster in record.clusters if cluster.views]
     return before - len(record.views)
 
 

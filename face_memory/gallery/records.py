@@ -4,18 +4,15 @@ from __future__ import annotations
 
 import secrets
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import Enum
+from typing import NamedTuple
 
-import cv2
-import numpy as np
-
-from face_memory.errors import Code, FaceMemoryError
-from face_memory.matching.sample import Sample
-from face_memory.vision.face import Array, Crop, Point3, Quality
+from face_memory.matching.sample import Probe, Sample
+from face_memory.vision.face import Array, Point3, Quality
 
 DISTRACTORS = "strangers"  # the id of the distractor set, which is stored like a person but never listed or named
-JPEG_QUALITY = 95
 WINDOW = 60  # a cluster's use is counted over this many of its person's latest visits
 
 
@@ -48,36 +45,46 @@ class Person:
     last_seen: Sighting | None = None
 
 
-@dataclass(eq=False)
+class Source(NamedTuple):
+    """Where views come from. Their ids begin with `prefix`, so that just what one tracklet gave can be withdrawn."""
+
+    prefix: str
+    visit: str  # empty for photos
+    engine: str  # whose detector placed the landmarks
+
+    def views(self, samples: Iterable[Sample], origin: Origin) -> tuple[View, ...]:
+        def view(sample: Sample) -> View:
+            about = self.prefix + secrets.token_hex(5), origin, time.time(), self.visit, self.engine
+            return View(
+                *about, sample.quality, sample.crop.landmarks, sample.jets, sample.signature, sample.crop.pixels
+            )
+
+        return tuple(map(view, samples))
+
+
+@dataclass(frozen=True, eq=False)
 class View:
     id: str
     origin: Origin
     created: float
-    visit: str  # empty for a photo
-    engine: str  # whose detector placed the landmarks
+    visit: str
+    engine: str
     quality: Quality
     landmarks: Array
     jets: Array
-    signature: Array
-    jpeg: bytes | None = None  # None once stored: the store has it
-
-    @classmethod
-    def of(cls, look: Sample, origin: Origin, visit: str, engine: str) -> View:
-        jpeg = cv2.imencode(".jpg", look.crop.pixels, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
-        described = look.crop.landmarks, look.jets, look.signature
-        return cls(new_id("v"), origin, time.time(), visit, engine, look.quality, *described, jpeg)
+    # Only a view that is not stored yet has these two.
+    signature: Array | None = None
+    picture: Array | bytes | None = None  # its pixels, or their JPEG
 
     @property
     def anchor(self) -> bool:
-        """A human vouched for it. Only anchors teach, and no anchor is ever pruned."""
+        """A human vouched for it. Only anchors teach, and learning never pushes one out."""
         return self.origin != Origin.LEARNED
 
-
-def decode_crop(jpeg: bytes, landmarks: Array) -> Crop:
-    pixels = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR)
-    if pixels is None:
-        raise FaceMemoryError(Code.BAD_IMAGE, "the picture of a view is damaged; nothing was changed")
-    return Crop(pixels, landmarks)
+    @property
+    def probe(self) -> Probe:
+        assert self.signature is not None
+        return Probe(self.signature, self.quality)
 
 
 @dataclass(eq=False)

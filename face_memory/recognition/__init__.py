@@ -1,1 +1,1 @@
-"""From the faces of a track to an identity, events and lessons for the memory."""
+"""Tracklets, visits and enrollments in progress. No I/O, no locks, and no clock but the one that is passed in."""

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from enum import Enum
 
+from face_memory.gallery.judge import Candidate
 from face_memory.vision.face import Box, Face
 
 
@@ -27,13 +29,6 @@ class EventKind(_Word):
 
 
 @dataclass(frozen=True)
-class Candidate:
-    person_id: str
-    name: str
-    confidence: float
-
-
-@dataclass(frozen=True)
 class Identity:
     """Who one face is. `person_id` and `name` are None, and `confidence` is 0, unless KNOWN."""
 
@@ -50,12 +45,21 @@ class Identity:
     def box(self) -> Box:
         return self.face.box
 
+    def without(self, people: Collection[str]) -> Identity:
+        """With no word of these people."""
+        others = tuple(each for each in self.candidates if each.person_id not in people)
+        if self.person_id in people:
+            return Identity(self.face, State.UNKNOWN, track_id=self.track_id, camera=self.camera, candidates=others)
+        return replace(self, candidates=others)
+
 
 @dataclass(frozen=True)
 class Event:
     kind: EventKind
     visit_id: str
     identity: Identity  # as last seen
+    time: float  # of that sight, in Unix time
+    stamp: float  # and as its image had it
 
 
 @dataclass(frozen=True)
@@ -65,4 +69,4 @@ class Visit:
     id: str
     identity: Identity  # as last seen
     arrived: float  # Unix time
-    left: float | None  # None while they are here
+    left: float | None  # when they were last seen; None while they are here

@@ -1,190 +1,213 @@
-"""Joins stretches into visits, over all cameras: one ARRIVED and one LEFT each."""
+"""Joins tracklets into visits, over all cameras: one ARRIVED and one LEFT each."""
 
 from __future__ import annotations
 
-import time
+import math
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 
-from face_memory.gallery.records import new_id
-from face_memory.recognition.identity import Event, EventKind, Identity, State, Visit
-from face_memory.recognition.stretch import Stretch
+from face_memory.gallery.records import Sighting, new_id
+from face_memory.gallery.snapshot import Gallery
+from face_memory.gallery.teaching import Sight
+from face_memory.recognition.camera import KEPT_SECONDS, Camera, Moment
+from face_memory.recognition.events import Events
+from face_memory.recognition.identity import EventKind, Identity, State, Visit
+from face_memory.recognition.states import Phase
+from face_memory.recognition.tracklet import Tracklet
 from face_memory.settings import Settings
-from face_memory.storage.mirror import Mirror
-from face_memory.vision.clock import StreamClock
 
-KEPT_SECONDS, KEPT_VISITS = 120.0, 32  # how long, and of how many visits, faces stay in RAM after LEFT
-CLEAR = 0.5  # the quality at which a face that matches no visitor is a new one
-MAX_EVENTS = 1000  # the oldest go if nobody collects them
+KEPT_VISITS = 32  # that are over
+CLEAR = 0.5  # the quality at which a face that matches nobody here is a newcomer
 
 
 @dataclass(eq=False)
-class _Stay:
+class Stay:
+    """A visit, as it is kept. Only Visits changes one."""
+
     id: str
-    stretch: Stretch
+    tracklet: Tracklet  # its latest
     identity: Identity
-    seen: dict[StreamClock, float] = field(default_factory=dict)  # the last time in view, by each camera's clock
-    arrived: float = field(default_factory=time.time)
-    left: float | None = None
-    expires: float = 0.0
-    forgotten: bool = False
+    seen: Moment  # of that identity
+    arrived: float
+    cameras: dict[Camera, float] = field(default_factory=dict)  # when each last saw it. Empty once it is over
+    prefixes: set[str] = field(default_factory=set)  # of its tracklets
+    pinned: list[Tracklet] = field(default_factory=list)  # those that an operator has named
+    earlier: dict[str, Sighting | None] = field(default_factory=dict)  # the last sighting before, of each name it had
+    forgotten: bool = False  # it leaves no record
+
+    @property
+    def sighting(self) -> Sighting:
+        return Sighting(self.seen.time, self.identity.camera, self.identity.face.position)
 
 
 class Visits:
-    def __init__(self, mirror: Mirror, settings: Settings, on_sighting: Callable[[Stretch, Identity], None]) -> None:
-        self._mirror, self._settings, self._on_sighting = mirror, settings, on_sighting
-        self._running: dict[str, _Stay] = {}
-        self._over: deque[_Stay] = deque(maxlen=KEPT_VISITS)
-        self._events: deque[Event] = deque(maxlen=MAX_EVENTS)
+    def __init__(self, settings: Settings, gallery: Gallery, post: Callable[[Sight], None]) -> None:
+        self.settings, self._gallery, self._post = settings, gallery, post
+        self.events = Events()
+        self._running: dict[str, Stay] = {}
+        self._over: deque[Stay] = deque(maxlen=KEPT_VISITS)
 
-    def see(self, stretch: Stretch, identity: Identity, clock: StreamClock) -> None:
-        stay = self._running.get(stretch.visit)
+    def stay(self, visit: str) -> Stay | None:
+        return self._running.get(visit) or next((each for each in self._over if each.id == visit), None)
+
+    def running(self) -> list[Stay]:
+        return list(self._running.values())
+
+    def tracklets(self) -> list[Tracklet]:
+        return [each for stay in self._all() for each in (stay.tracklet, *stay.pinned)]
+
+    def history(self) -> list[Visit]:
+        stays = sorted(self._all(), key=lambda stay: -stay.arrived)
+        return [Visit(each.id, each.identity, each.arrived, None if each.cameras else each.seen.time) for each in stays]
+
+    def _all(self) -> list[Stay]:
+        return [*self._over, *self._running.values()]
+
+    # A frame
+
+    def see(self, tracklet: Tracklet, identity: Identity) -> None:
+        if identity.state in (State.PENDING, State.PICTURE):
+            return
+        stay = self._running.get(tracklet.visit)
         if stay is None or (identity.person_id and identity.person_id != stay.identity.person_id):
-            stay = self._place(stretch, identity, clock, stay)
-        if stay:
-            stay.seen[clock] = clock.now
-            if identity.person_id == stay.identity.person_id:
-                stay.stretch, stay.identity = stretch, identity
-            elif stretch.outclaimed and stay.stretch is not stretch:  # it was never this visitor
-                self._move(stretch, new_id("s"))
+            stay = self._place(tracklet, identity, stay)
+        if stay is None:
+            return
+        if stay.identity.person_id and not identity.person_id and stay.tracklet is not tracklet:
+            if tracklet.phase == Phase.OUTCLAIMED:  # it was never this visitor
+                self._move(tracklet, new_id("s"))
+            else:
+                stay.cameras[tracklet.camera] = tracklet.seen.now
+            return
+        stay.cameras[tracklet.camera] = tracklet.seen.now
+        self._show(stay, tracklet, identity)
 
-    def _place(self, stretch: Stretch, identity: Identity, clock: StreamClock, old: _Stay | None) -> _Stay | None:
-        """Find or start the visit of a stretch that is new, or has just got a name."""
-        if identity.state == State.PENDING:
-            return None
-        stay = self._rejoined(stretch, identity, clock)
+    def _place(self, tracklet: Tracklet, identity: Identity, old: Stay | None) -> Stay | None:
+        """Find or start the visit of a tracklet that is new, or has just got a name."""
+        stay = self._rejoined(tracklet, identity)
         if old and not old.identity.person_id:
             if stay:  # the stranger turns out to be someone who is already here
                 self._end(old)
             stay = stay or old
-        if stay is None:
-            if not self._near(identity) or self._may_be_turned_visitor(stretch, clock):
-                return None
-            self._move(stretch, new_id("s"))
-            stay = self._running[stretch.visit] = _Stay(stretch.visit, stretch, identity)
+        if stay is None and self._arrives(tracklet, identity):
+            visit = new_id("s") if self.stay(tracklet.visit) else tracklet.visit
+            stay = self._running[visit] = Stay(visit, tracklet, identity, tracklet.seen, tracklet.seen.time)
             self._announce(EventKind.ARRIVED, stay)
-        self._move(stretch, stay.id)
-        if identity.person_id and identity.person_id != stay.identity.person_id:
-            stay.stretch, stay.identity = stretch, identity
-            self._announce(EventKind.IDENTIFIED, stay)
+        if stay:
+            self._move(tracklet, stay.id)
         return stay
 
-    @staticmethod
-    def _move(stretch: Stretch, visit: str) -> None:
-        if visit != stretch.visit:
-            if stretch.taught is not None:
-                stretch.earlier_visits.append(stretch.visit)
-            stretch.visit = visit
-
-    def _rejoined(self, stretch: Stretch, identity: Identity, clock: StreamClock) -> _Stay | None:
+    def _rejoined(self, tracklet: Tracklet, identity: Identity) -> Stay | None:
         """The running visit of the same person: by name, or else by their face."""
-        stays = [stay for stay in self._running.values() if stay.id != stretch.visit]
+        stays = [stay for stay in self._running.values() if stay.id != tracklet.visit]
         for stay in stays:
             if identity.person_id and stay.identity.person_id == identity.person_id:
                 return stay
-        if stretch.corrected or stretch.outclaimed or not stretch.recent:
+        if tracklet.pinned or tracklet.phase in (Phase.DENIED, Phase.OUTCLAIMED) or not tracklet.samples:
             return None
-        matcher = self._mirror.index.matcher
         for stay in stays:
-            other = stay.stretch
-            elsewhere_in_frame = other.camera == stretch.camera and not other.missed and other.seen == clock.now
-            if elsewhere_in_frame or (identity.person_id and stay.identity.person_id):
-                continue
-            if other.resembles([stretch.recent[-1]], matcher):
+            other, both_named = stay.tracklet, identity.person_id and stay.identity.person_id
+            if not (both_named or (other.beside(tracklet) and not other.missed)) and other.resembles(
+                [tracklet.samples.recent[-1]], self._gallery.matcher
+            ):
                 return stay
         return None
 
-    def _may_be_turned_visitor(self, stretch: Stretch, clock: StreamClock) -> bool:
-        """A face seen only poorly, just after someone went out of this camera's view, is likely still theirs."""
-        if stretch.person_id or any(look.quality.score >= CLEAR for look in stretch.looks):
+    def _arrives(self, tracklet: Tracklet, identity: Identity) -> bool:
+        face, limit = identity.face, self.settings.event_max_distance
+        if face.quality.size < self.settings.event_min_face_size or (
+            limit and math.hypot(*face.position or ()) > limit
+        ):
             return False
-        return any(clock in stay.seen and stay.stretch.missed for stay in self._running.values())
+        if tracklet.claim:
+            return True
+        readable = [each for each in tracklet.samples if each.readable(self._gallery.matcher)]
+        if not readable or any(each.quality.score >= CLEAR for each in readable):
+            return bool(readable)
+        # A face seen only poorly, just after someone went out of this camera's view, is likely still theirs.
+        return not any(tracklet.camera in stay.cameras and stay.tracklet.missed for stay in self._running.values())
 
-    def _near(self, identity: Identity) -> bool:
-        position, limit = identity.face.position, self._settings.event_max_distance
-        too_far = limit and position and sum(value**2 for value in position) > limit**2
-        return identity.box.h >= self._settings.event_min_face_size and not too_far
+    def _move(self, tracklet: Tracklet, visit: str) -> None:
+        if (old := self.stay(tracklet.visit)) and old.id != visit:
+            old.prefixes.discard(tracklet.prefix)
+            old.pinned = [each for each in old.pinned if each is not tracklet]
+        tracklet.join(visit)
+        if new := self.stay(visit):
+            new.prefixes.add(tracklet.prefix)
+            new.pinned += [tracklet] if tracklet.pinned and tracklet not in new.pinned else []
 
-    def expire(self, clock: StreamClock, stopped: bool = False) -> None:
+    def _show(self, stay: Stay, tracklet: Tracklet, identity: Identity) -> None:
+        """Let this tracklet stand for the visit."""
+        before, stay.tracklet, stay.identity, stay.seen = stay.identity, tracklet, identity, tracklet.seen
+        if (before.person_id, before.name) != (identity.person_id, identity.name):
+            stay.forgotten &= not identity.person_id
+            self._announce(EventKind.IDENTIFIED, stay)
+
+    def expire(self, camera: Camera, now: float = math.inf) -> None:
         """End the visits that no camera has seen for long enough."""
-        for stay in list(self._running.values()):
-            if clock in stay.seen and (stopped or clock.now - stay.seen[clock] > self._settings.visit_timeout):
-                del stay.seen[clock]
-                if not stay.seen:
+        for stay in self.running():
+            if camera in stay.cameras and now - stay.cameras[camera] > self.settings.visit_timeout:
+                del stay.cameras[camera]
+                if not stay.cameras:
                     self._end(stay)
 
-    def _end(self, stay: _Stay) -> None:
+    def _end(self, stay: Stay) -> None:
+        self._announce(EventKind.LEFT, stay)
         del self._running[stay.id]
-        stay.left, stay.expires = time.time(), time.monotonic() + KEPT_SECONDS
+        stay.cameras = {}
         if not stay.forgotten:
             self._over.append(stay)
-        self._announce(EventKind.LEFT, stay)
 
-    def purge(self) -> None:
-        while self._over and self._over[0].expires < time.monotonic():
-            self._over.popleft()
+    def _announce(self, kind: EventKind, stay: Stay) -> None:
+        if stay.id in self._running:
+            self.events.add(kind, stay.id, stay.identity, stay.seen)
+        if (person := self._gallery.people.get(stay.identity.person_id or "")) and stay.tracklet.camera.writes:
+            stay.earlier.setdefault(person.id, person.last_seen)
+            self._post(Sight(person.id, stay.sighting))
 
-    def _announce(self, kind: EventKind, stay: _Stay) -> None:
-        self._events.append(Event(kind, stay.id, stay.identity))
-        self._on_sighting(stay.stretch, stay.identity)
+    def purge(self, uptime: float) -> None:
+        self._over = deque((stay for stay in self._over if uptime - stay.seen.uptime <= KEPT_SECONDS), KEPT_VISITS)
+        self.events.purge(uptime)
 
-    def split(self, leaving: list[Stretch], staying: Stretch, identity: Identity) -> None:
+    # An operator's word, and changes to the memory
+
+    def use(self, gallery: Gallery) -> None:
+        self._gallery = gallery
+
+    def split(self, leaving: Collection[Tracklet], staying: Tracklet, identity: Identity) -> None:
         """A visit has turned out to hold two people."""
-        if stay := self._running.get(staying.visit):
-            stay.stretch, stay.identity = staying, identity
-        visit = new_id("s")
-        for stretch in leaving:
-            self._move(stretch, visit)
+        stay, visit = self.stay(staying.visit), new_id("s")
+        for tracklet in leaving:
+            self._move(tracklet, visit)
+        if stay:
+            self._show(stay, staying, identity)
 
-    def relabel(self, stretch: Stretch, identity: Identity) -> None:
-        """An operator has said who a stretch is."""
+    def relabel(self, tracklet: Tracklet, identity: Identity) -> None:
+        """A tracklet has another name, and so has its visit. Nobody has two visits at once."""
+        if not (stay := self.stay(tracklet.visit)):
+            return
+        self._move(tracklet, stay.id)
+        latest = tracklet if tracklet.seen.uptime >= stay.seen.uptime else stay.tracklet
+        self._show(stay, latest, replace(identity, face=latest.face, track_id=latest.id, camera=latest.camera.name))
+        twins = [
+            each for each in self.running() if identity.person_id and each.identity.person_id == identity.person_id
+        ]
+        for twin in twins[1:]:
+            twins[0].cameras |= twin.cameras
+            self._end(twin)
+
+    def review(self, gone: Collection[str]) -> None:
+        """Follow renames. Whoever is gone but still in view goes on as a stranger, and leaves no record."""
+        self._over = deque((stay for stay in self._over if stay.identity.person_id not in gone), KEPT_VISITS)
+        if gone:
+            self.events.forget(gone)
         for stay in self._all():
-            if stay.id == stretch.visit and stay.identity.person_id != identity.person_id:
-                stay.stretch, stay.identity = stretch, identity
-                if stay.left is None:
-                    self._announce(EventKind.IDENTIFIED, stay)
-        twins = [stay for stay in self._running.values() if stay.identity.person_id == identity.person_id]
-        for stay in twins[1:] if identity.person_id else ():
-            twins[0].seen |= stay.seen
-            self._end(stay)
-
-    def forget(self, people: set[str]) -> None:
-        """Whoever is still in view goes on as a stranger, and leaves no record."""
-
-        def nameless(identity: Identity) -> Identity:
-            others = tuple(each for each in identity.candidates if each.person_id not in people)
-            if identity.person_id not in people:
-                return replace(identity, candidates=others)
-            return Identity(identity.face, State.UNKNOWN, track_id=identity.track_id, camera=identity.camera)
-
-        self._over = deque((stay for stay in self._over if stay.identity.person_id not in people), KEPT_VISITS)
-        self._events = deque((replace(each, identity=nameless(each.identity)) for each in self._events), MAX_EVENTS)
-        for stay in self._all():
-            stay.forgotten |= stay.identity.person_id in people
-            stay.identity = nameless(stay.identity)
-            if stay.forgotten and stay.stretch.missed:
+            before, person = stay.identity, self._gallery.people.get(stay.identity.person_id or "")
+            stay.identity = replace(before, name=person.name).without(gone) if person else before.without(gone)
+            stay.earlier = {id_: seen for id_, seen in stay.earlier.items() if id_ not in gone}
+            stay.forgotten |= before.person_id in gone
+            if stay.identity.name != before.name and stay.cameras:
+                self.events.add(EventKind.IDENTIFIED, stay.id, stay.identity, stay.seen)
+            if stay.forgotten and stay.tracklet.missed:
                 self._end(stay)
-
-    def _all(self) -> list[_Stay]:
-        return [*self._over, *self._running.values()]
-
-    def _current(self, identity: Identity) -> Identity:
-        """With the name as it is now."""
-        person = self._mirror.people.get(identity.person_id or "")
-        return replace(identity, name=person.name) if person and person.name != identity.name else identity
-
-    def stretches(self) -> list[Stretch]:
-        return [stay.stretch for stay in self._all()]
-
-    def present(self) -> list[Identity]:
-        return [self._current(stay.identity) for stay in self._running.values()]
-
-    def history(self) -> list[Visit]:
-        stays = sorted(self._all(), key=lambda stay: -stay.arrived)
-        return [Visit(stay.id, self._current(stay.identity), stay.arrived, stay.left) for stay in stays]
-
-    def events(self) -> list[Event]:
-        events = [replace(event, identity=self._current(event.identity)) for event in self._events]
-        self._events.clear()
-        return events

@@ -48,12 +48,13 @@ class Link:
             raise FaceMemoryError(Code.READ_ONLY, "the console is read-only")
         return str(self._call(kind, service, CHANGE_SECONDS, **fields).message)
 
-    def enroll(self, track_id: str, name: str, new_person: bool) -> str:
-        return self._change(srv.Enroll, "enroll", track_id=track_id, name=names.clean(name), new_person=new_person)
+    def enroll(self, track_id: str, name: str, new_person: bool, force: bool) -> str:
+        options = {"new_person": new_person, "force": force}
+        return self._change(srv.Enroll, "enroll", track_id=track_id, name=names.clean(name), **options)
 
-    def correct(self, track_id: str, name: str) -> str:
+    def correct(self, track_id: str, name: str, force: bool) -> str:
         """An empty name means nobody known."""
-        return self._change(srv.Correct, "correct", track_id=track_id, name=name and names.clean(name))
+        return self._change(srv.Correct, "correct", track_id=track_id, name=name and names.clean(name), force=force)
 
     def close(self) -> None:
         self._client.close()

@@ -4,21 +4,27 @@ from __future__ import annotations
 
 import threading
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
+from builtin_interfaces.msg import Time
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from face_memory.api import FaceMemory
+from face_memory.errors import FaceMemoryError
 from face_memory.msg import FaceArray, IdentityArray, IdentityEvent
-from face_memory.recognition.identity import Identity
+from face_memory.recognition.identity import Event, Identity
 from face_memory.ros.hri import Humans
 from face_memory.ros.inbox import Inbox
-from face_memory.ros.messages import face_of, identity_message, seconds
+from face_memory.ros.messages import face_of, identity_message, seconds, time_message
 from face_memory.ros.meter import Meter
 from face_memory.ros.node import ERROR, OK, PATIENCE, WARN, Diagnosis, WorkerNode
 from face_memory.ros.outputs import Detections, Markers, Output, Transforms
 from face_memory.ros.services import Services
+from face_memory.settings import Settings
+from face_memory.upgrade import Upgrade
+from face_memory.vision.face import MAX_FACES, Face
+from face_memory.vision.wellformed import checked
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _PAUSE = 0.5  # seconds between two frames, in which one person may have taken another's place
@@ -46,6 +52,7 @@ class FaceRecognizer(WorkerNode):
         self._outputs: list[Output] = []
         self._announcing = threading.Lock()
         self._announced: Any = None
+        self._upgrade: Upgrade[FaceMemory] | None = None
         Services(self)
 
     @property
@@ -61,10 +68,28 @@ class FaceRecognizer(WorkerNode):
             Humans: settings.publish_hri,
         }
         self._outputs.extend(kind(self) for kind in (Markers, *filter(wanted.get, wanted)))
-        self._memory = FaceMemory(**settings.of_core())
-        self._memory.warm_up()
+        self._memory = self._open_memory(settings.engine)
+        self._upgrade = Upgrade(settings, self._memory.engine.name, lambda: self._open_memory("neural"))
+
+    def _open_memory(self, engine: str) -> FaceMemory:
+        memory = FaceMemory(**self.settings.of_core() | {"engine": engine})
+        memory.warm_up()
+        return memory
+
+    def _move_to(self, memory: FaceMemory) -> None:
+        """Everyone in view gets their LEFT, and arrives again under the other engine."""
+        for source in list(self._feeds):
+            self._drop(source)
+        self.announce()
+        with self._announcing:
+            old, self._memory = self.memory, memory
+        self.settings_changed()
+        old.close()
+        self.get_logger().info(f"The models are here: now using the {memory.engine.name} engine")
 
     def close(self) -> None:
+        if self._upgrade:
+            self._upgrade.cancel()
         for output in self._outputs:
             output.close()
         with self._announcing:
@@ -73,11 +98,12 @@ class FaceRecognizer(WorkerNode):
             memory.close()
 
     def settings_changed(self) -> None:
-        self.memory.learning = self.settings.learning
+        live = (each.name for each in fields(Settings) if each.metadata["live"])
+        self.memory.configure(**{name: getattr(self.settings, name) for name in live})
 
     def begin(self) -> None:
         self._inbox, self._meter = Inbox(self, FaceArray, "faces", 30), Meter(self.get_clock())
-        self._mismatch = ""
+        self._fault = ""
         self.announce()
         health = self.memory.health()
         self.get_logger().info(
@@ -91,6 +117,8 @@ class FaceRecognizer(WorkerNode):
         self.announce()
 
     def step(self) -> None:
+        if self._upgrade and (memory := self._upgrade.take()):
+            self._move_to(memory)
         message = self._inbox.take(PATIENCE)
         now = time.monotonic()
         if message is not None:
@@ -100,15 +128,7 @@ class FaceRecognizer(WorkerNode):
         self.announce()
 
     def _process(self, message: FaceArray, now: float) -> None:
-        if message.engine != self.memory.engine.name:
-            # Each engine is calibrated on its own detector's landmarks.
-            self._mismatch = (
-                f"Ignoring the camera {message.camera}: its detector runs the {message.engine} engine, and this node "
-                f"the {self.memory.engine.name} one. Give both the same `engine` and models, and restart them."
-            )
-            self.complain(self._mismatch)
-            return
-        faces = [face_of(each) for each in message.faces]
+        faces = self._wellformed(message)
         if (feed := self._feeds.get(message.source)) is None:
             feed = self._feeds[message.source] = Feed(self.memory.stream(camera=message.camera), message.frame - 1, now)
         lost = message.frame - feed.frame - 1
@@ -118,7 +138,7 @@ class FaceRecognizer(WorkerNode):
                 face.jumped = True
         feed.frame, feed.heard = message.frame, now
         frame_id = self._frame_ids[message.camera] = message.header.frame_id
-        feed.identities = feed.stream.observe(faces, seconds(message.header.stamp))
+        feed.identities = feed.stream.observe(faces, seconds(message.header.stamp), message.engine)
         identities = [identity_message(each, frame_id) for each in feed.identities]
         self._identities.publish(
             IdentityArray(header=message.header, camera=message.camera, frame=message.frame, identities=identities)
@@ -126,6 +146,17 @@ class FaceRecognizer(WorkerNode):
         self._meter.count(message.header.stamp)
         for output in self._outputs:
             output.publish(message, feed.identities)
+
+    def _wellformed(self, message: FaceArray) -> list[Face]:
+        """One bad face does not cost the others their frame."""
+        faces: dict[str, Face] = {}
+        for each in message.faces[:MAX_FACES]:
+            try:
+                faces.setdefault(each.track_id, checked(face_of(each)))
+            except FaceMemoryError as error:
+                self._fault = f"Skipped a face from the camera {message.camera}: {error}"
+                self.complain(self._fault)
+        return list(faces.values())
 
     def _drop(self, source: str) -> None:
         self._feeds.pop(source).stream.close(wait=False)
@@ -150,7 +181,7 @@ class FaceRecognizer(WorkerNode):
                 identity = identity_message(event.identity, self.frame_id(event.identity))
                 message = IdentityEvent(visit_id=event.visit_id, identity=identity)
                 message.kind = getattr(IdentityEvent, event.kind.name)
-                message.header.stamp, message.header.frame_id = self.get_clock().now().to_msg(), identity.frame_id
+                message.header.stamp, message.header.frame_id = self._stamp(event), identity.frame_id
                 self._events.publish(message)
             present = self._memory.present()
             who = {(each.track_id, each.state, each.person_id, each.name) for each in present}
@@ -159,6 +190,10 @@ class FaceRecognizer(WorkerNode):
                 message = IdentityArray(identities=[identity_message(each, self.frame_id(each)) for each in present])
                 message.header.stamp = self.get_clock().now().to_msg()
                 self._present.publish(message)
+
+    def _stamp(self, event: Event) -> Time:
+        """When the face was last seen, by this node's clock. Another machine's camera may run on another."""
+        return time_message(event.stamp if self.get_parameter("use_sim_time").value else event.time)
 
     def diagnose(self) -> Diagnosis:
         health = self.memory.health()
@@ -171,12 +206,12 @@ class FaceRecognizer(WorkerNode):
             "learning": self.settings.learning and not (health.frozen or self.settings.read_only),
             "store": health.store_error or ("read only" if self.settings.read_only else "ok"),
         }
-        mismatch, self._mismatch = self._mismatch, ""
+        fault, self._fault = self._fault, ""
         findings = (
-            (mismatch, ERROR, mismatch),
+            (fault, ERROR, fault),
             (health.store_error, ERROR, f"The database cannot be written: {health.store_error}"),
             (health.frozen, ERROR, "The models are missing, and this database was built with them: learning is frozen"),
-            (health.fallback, WARN, "The models are missing, so the classic engine is in use"),
+            (health.fallback, WARN, "The models are missing, so the classic engine is in use and retention is paused"),
             (not self._feeds, WARN, f"No detector is sending on {self.resolve_topic_name('faces')}"),
         )
         level, text = next(((level, text) for found, level, text in findings if found), (OK, "Recognizing"))

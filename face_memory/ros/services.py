@@ -128,10 +128,12 @@ class Services:
         return f"faces: {len(found)}, known: {sum(1 for each in reply.identities if each.name)}"
 
     def correct(self, request: Any, reply: Any) -> str:
-        person = self._node.memory.correct(request.track_id, request.name or None)
-        if person:
-            reply.person = person_message(person)
-        return f"the track is {person.name if person else 'nobody known'}"
+        done = self._node.memory.correct(request.track_id, request.name or None, force=request.force)
+        if done.person:
+            reply.person = person_message(done.person)
+        reply.removed = [person_message(each) for each in done.removed]
+        reply.still_enrolled = [person_message(each) for each in done.still_enrolled]
+        return done.message
 
     def list_people(self, _: Any, reply: Any) -> str:
         reply.people = [person_message(each) for each in self._node.memory.people()]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import zlib
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,8 +13,13 @@ import numpy as np
 from face_memory.errors import Code, FaceMemoryError
 from face_memory.gallery import names
 from face_memory.gallery.records import DISTRACTORS, Origin, Person, Sighting
+from face_memory.gallery.snapshot import found_one, only_one
 from face_memory.storage.database import Database
+from face_memory.vision.align import CANONICAL
 from face_memory.vision.face import Array, Quality
+from face_memory.vision.wellformed import CROP_SIDES, mended_qualities, sound_landmarks, sound_point
+
+_VIEW = "v.id, origin, created, visit, engine, quality, landmarks"
 
 
 @dataclass(frozen=True)
@@ -48,8 +54,19 @@ def floats(blob: bytes, rows: int = 1) -> Array:
     return np.frombuffer(blob, "<f4").reshape(rows, -1)
 
 
+def blob(values: Array | tuple[float, ...]) -> bytes:
+    return np.asarray(values, "<f4").tobytes()
+
+
+def _sighting(time: float | None, camera: str, position: str | None) -> Sighting | None:
+    try:
+        return None if time is None else Sighting(time, camera, sound_point(json.loads(position or "null")))
+    except (ValueError, TypeError):
+        return None  # damaged, and the next sighting replaces it
+
+
 def intact(crc: int | None, *blobs: object) -> bool:
-    parts = [blob for blob in blobs if isinstance(blob, bytes)]
+    parts = [each for each in blobs if isinstance(each, bytes)]
     return len(parts) == len(blobs) and crc == zlib.crc32(b"".join(parts))
 
 
@@ -57,44 +74,42 @@ class Catalog:
     def __init__(self, database: Database) -> None:
         self.database = database
 
-    def people(self, person_id: str | None = None) -> dict[str, tuple[int, Person]]:
-        """Everyone or one person, oldest first, each with a revision that changes whenever their record does."""
-        query = """SELECT revision, id, name, clusters, views, learn, created, seen_time, seen_camera, seen_position
-            FROM people"""
+    def people(self, ids: Collection[str] | None = None) -> dict[str, tuple[int, Person]]:
+        """Everyone or these, oldest first, each with a revision that changes whenever their record does."""
+        query = """SELECT rowid, revision, id, name, clusters, views, learn, created, seen_time, seen_camera,
+            seen_position FROM people"""
         with self.database.read() as db:
-            rows = db.execute(f"{query} WHERE id = ?", [person_id]) if person_id else db.execute(query)
-            people = {}
-            for revision, id_, name, clusters, views, learn, created, time, camera, position in rows.fetchall():
-                try:
-                    seen = None if time is None else Sighting(time, camera, position and tuple(json.loads(position)))
-                except (ValueError, TypeError):
-                    seen = None  # damaged, and the next sighting replaces it
-                people[id_] = revision, Person(id_, name, clusters, views, bool(learn), created, seen)
-            return people
+            if ids is None:
+                rows = db.execute(query).fetchall()
+            else:
+                rows = sorted(row for id_ in ids for row in db.execute(f"{query} WHERE id = ?", [id_]))
+        return {
+            id_: (revision, Person(id_, name, clusters, views, bool(learn), created, _sighting(*seen)))
+            for _, revision, id_, name, clusters, views, learn, created, *seen in rows
+        }
+
+    def everyone(self) -> list[str]:
+        return self._ids("SELECT id FROM people ORDER BY rowid")
+
+    def person(self, person_id: str) -> Person:
+        return self.people([person_id])[person_id][1]
 
     def find(self, who: str) -> str | None:
         """The id of the person with this id or name."""
-        with self.database.read() as db:
-            query = "SELECT id FROM people WHERE id != ? AND (id = ? OR name_key = ?)"
-            ids = [id_ for (id_,) in db.execute(query, [DISTRACTORS, names.clean(who), names.key(who)])]
-        if who in ids:
-            return who
-        if len(ids) > 1:
-            raise FaceMemoryError(Code.AMBIGUOUS_NAME, f"several people are called {who}; use an id: {', '.join(ids)}")
-        return ids[0] if ids else None
+        query = "SELECT id FROM people WHERE id != ? AND (id = ? OR name_key = ?)"
+        return only_one(who, self._ids(query, DISTRACTORS, names.clean(who), names.key(who)))
 
     def resolve(self, who: str) -> str:
-        if person_id := self.find(who):
-            return person_id
-        raise FaceMemoryError(Code.NOT_FOUND, f"nobody has the name or id {who}")
+        return found_one(who, self.find(who))
 
     def _ids(self, query: str, *values: object) -> list[str]:
         with self.database.read() as db:
             return [id_ for (id_,) in db.execute(query, values)]
 
-    def taught_by(self, visit: str) -> list[str]:
-        """The people who have views from a visit."""
-        return self._ids("SELECT DISTINCT person FROM views JOIN clusters c ON c.id = cluster WHERE visit = ?", visit)
+    def holders(self, prefixes: Iterable[str], anchors_only: bool = False) -> list[str]:
+        query = """SELECT person FROM views v JOIN clusters c ON c.id = cluster
+            WHERE v.id >= ?1 AND v.id < ?1 || '~' AND (origin != 'learned' OR NOT ?2)"""
+        return sorted({id_ for prefix in prefixes for id_ in self._ids(query, prefix, anchors_only)})
 
     def owner(self, view_id: str) -> str | None:
         found = self._ids("SELECT person FROM views v JOIN clusters c ON c.id = cluster WHERE v.id = ?", view_id)
@@ -117,19 +132,30 @@ class Catalog:
         return bool(self._ids("SELECT id FROM views WHERE engine = ? LIMIT 1", engine))
 
     def clusters(self, person_id: str) -> list[StoredCluster]:
-        query = """SELECT c.id, matched, age, v.id, origin, created, visit, engine, quality, landmarks
-            FROM clusters c JOIN views v ON cluster = c.id WHERE person = ? ORDER BY c.rowid, v.id != medoid, v.rowid"""
+        query = f"""SELECT c.id, matched, age, {_VIEW} FROM clusters c JOIN views v ON cluster = c.id
+            WHERE person = ? ORDER BY c.rowid, v.id != medoid, v.rowid"""
         with self.database.read() as db:
             rows = db.execute(query, [person_id]).fetchall()
         found: dict[str, StoredCluster] = {}
-        for cluster_id, matched, age, id_, origin, created, visit, engine, quality, landmarks in rows:
-            try:
-                measured = Quality(*floats(quality)[0].tolist()), floats(landmarks, 5)
-                view = StoredView(id_, Origin(origin), created, visit, engine, *measured)
-            except (ValueError, TypeError):
-                raise self.database.damaged(f"a view of {person_id} is unreadable") from None
-            found.setdefault(cluster_id, StoredCluster(cluster_id, matched, age, [])).views.append(view)
+        for cluster_id, matched, age, *view in rows:
+            found.setdefault(cluster_id, StoredCluster(cluster_id, matched, age, [])).views.append(self._view(*view))
         return list(found.values())
+
+    def view(self, view_id: str) -> StoredView:
+        with self.database.read() as db:
+            if row := db.execute(f"SELECT {_VIEW} FROM views v WHERE id = ?", [view_id]).fetchone():
+                return self._view(*row)
+        raise FaceMemoryError(Code.NOT_FOUND, f"there is no view {view_id}")
+
+    def _view(self, id_: str, origin: str, created: float, visit: str, engine: str, *numbers: bytes) -> StoredView:
+        """Impossible numbers are replaced, so that they can neither name anyone nor spoil an archive."""
+        try:
+            quality, landmarks = Quality(*mended_qualities(floats(numbers[0]))[0].tolist()), floats(numbers[1], 5)
+            if not sound_landmarks(landmarks, 4 * CROP_SIDES[1]):
+                landmarks = CANONICAL.astype(np.float32)
+            return StoredView(id_, Origin(origin), created, visit, engine, quality, landmarks)
+        except (ValueError, TypeError):
+            raise self.database.damaged(f"view {id_} is unreadable") from None
 
     def crop(self, view_id: str) -> bytes:
         """A view's JPEG."""

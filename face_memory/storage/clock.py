@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 
 from face_memory.storage.database import Database
@@ -13,20 +14,21 @@ MAX_GAP = 31 * DAY  # between two runs; a longer one cannot be told from a wrong
 class Clock:
     """While a process runs, its monotonic clock counts. The wall clock only measures the gap since the last run."""
 
-    def __init__(self, database: Database) -> None:
-        self._database = database
-        elapsed, wall = self._stored()
-        gap = time.time() - wall
-        self._offset = elapsed + (gap if wall and 0 <= gap <= MAX_GAP else 0) - time.monotonic()
-
-    def _stored(self) -> tuple[float, float]:
-        with self._database.read() as db:
-            return db.execute("SELECT total(elapsed), total(wall) FROM clock").fetchone()
+    def __init__(self, database: Database, paused: bool = False) -> None:
+        """While a `paused` clock's process runs, no time counts."""
+        self._database, self.paused = database, paused
+        self._saved, self._offset = math.inf, 0.0
+        self.now()
 
     def now(self) -> float:
         """Seconds. Never behind what another process has saved."""
-        self._offset = max(self._offset, self._stored()[0] - time.monotonic())
-        return self._offset + time.monotonic()
+        with self._database.read() as db:
+            saved, wall = db.execute("SELECT total(elapsed), total(wall) FROM clock").fetchone()
+        running, gap = 0.0 if self.paused else time.monotonic(), time.time() - wall
+        if saved < self._saved:  # at the start, and when another file has taken this one's place
+            self._offset = saved + (gap if wall and 0 <= gap <= MAX_GAP else 0) - running
+        self._saved, self._offset = saved, max(self._offset, saved - running)
+        return self._offset + running
 
     def save(self) -> float:
         with self._database.write() as db:

@@ -1,4 +1,4 @@
-"""Reads and writes people's records, and caches their descriptors."""
+"""Writes people's records."""
 
 from __future__ import annotations
 
@@ -6,49 +6,47 @@ import json
 import secrets
 import sqlite3
 import zlib
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Iterable
 
 import numpy as np
 
-from face_memory.errors import FaceMemoryError
+from face_memory.engine import Engine
+from face_memory.errors import Code, FaceMemoryError
 from face_memory.gallery import names
-from face_memory.gallery.index import Searched
-from face_memory.gallery.records import Cluster, Record, Sighting, View, decode_crop
-from face_memory.matching.sample import Sample
-from face_memory.storage.catalog import Catalog, floats, intact
+from face_memory.gallery.index import Index
+from face_memory.gallery.records import Cluster, Record, Sighting, View
+from face_memory.gallery.snapshot import Gallery
+from face_memory.storage.catalog import Catalog, blob
 from face_memory.storage.clock import Clock
+from face_memory.storage.crops import encode_crop
 from face_memory.storage.database import Database
+from face_memory.storage.descriptors import Descriptors
 from face_memory.storage.schema import REWRITTEN
-from face_memory.vision.face import Array, Crop, Quality
-
-Describe = Callable[[Crop, Quality, str], Sample]  # the last is the engine that stored the crop
+from face_memory.vision.wellformed import sound_point
 
 _VIEWS = "FROM clusters c JOIN views v ON v.cluster = c.id WHERE c.person = ?"
 
 
-def _blob(values: Array | tuple[float, ...]) -> bytes:
-    return np.asarray(values, "<f4").tobytes()
-
-
 class Store(Catalog):
-    def __init__(self, database: Database, version: str, describe: Describe) -> None:
-        super().__init__(database)
-        self.clock = Clock(database)
-        self._version, self._describe = version, describe
-        self._uncached: dict[str, tuple[bytes, bytes]] = {}
+    """The Ledger that changes are applied to. Only Memory does that, inside a transaction."""
 
-    def searched(self, person_id: str, everything: bool = False) -> Searched:
-        """A person's medoids and anchors, or all of their views; oldest first."""
-        query = f"""SELECT v.id, v.quality, v.origin != 'learned' {_VIEWS}
-            AND (? OR v.id = c.medoid OR v.origin != 'learned') ORDER BY v.rowid"""
-        with self.database.read() as db:
-            rows = db.execute(query, [person_id, everything]).fetchall()
-            signatures = b"".join(self._described(db, id_)[0] for id_, _, _ in rows)
-        if not any(anchor for _, _, anchor in rows):
-            raise self.database.damaged(f"{person_id} has no enrolled view")
-        _, qualities, anchors = zip(*rows, strict=True)
-        return Searched(floats(signatures, len(rows)), floats(b"".join(qualities), len(rows)), np.array(anchors, bool))
+    def __init__(self, database: Database, engine: Engine | None, paused: bool = False) -> None:
+        """While `paused`, the time that retention counts stands still."""
+        super().__init__(database)
+        self.clock, self.descriptors = Clock(database, paused), Descriptors(self, engine)
+        self.searched = self.descriptors.searched
+        self._gallery = Gallery(Index(engine.matcher)) if engine else None
+        self._touched: set[str] = set()  # since `_gallery` was made
+
+    def start_from(self, gallery: Gallery) -> None:
+        """The gallery that shows the database as the transaction finds it."""
+        self._gallery, self._touched = gallery, set()
+
+    def gallery(self) -> Gallery:
+        assert self._gallery
+        found = self.people(self._touched)
+        self.start_from(self._gallery.updated(found, self._touched - found.keys(), self.searched))
+        return self._gallery
 
     def record(self, person_id: str) -> Record | None:
         with self.database.read() as db:
@@ -57,41 +55,13 @@ class Store(Catalog):
                 return None
             record = Record(person_id, row[0], bool(row[1]), row[2], row[3])
             for cluster in self.clusters(person_id):
-                views = []
-                for view in cluster.views:
-                    signature, jets = self._described(db, view.id)
-                    views.append(View(**vars(view), jets=floats(jets, 19), signature=floats(signature)[0]))
+                views = [View(**vars(view), jets=self.descriptors.jets(view)) for view in cluster.views]
                 record.clusters.append(Cluster(views, cluster.id, cluster.matched, cluster.visits))
         return record
 
-    def _described(self, db: sqlite3.Connection, view_id: str) -> tuple[bytes, bytes]:
-        """A view's signature and jets. The crop gives them anew under another engine or version, or after damage."""
-        query = "SELECT crc, signature, jets FROM descriptors WHERE view = ? AND version = ?"
-        if (row := db.execute(query, [view_id, self._version]).fetchone()) and intact(*row):
-            return row[1:]
-        if view_id not in self._uncached:
-            query = "SELECT landmarks, quality, engine FROM views WHERE id = ?"
-            landmarks, quality, engine = db.execute(query, [view_id]).fetchone()
-            crop = decode_crop(self.crop(view_id), floats(landmarks, 5))
-            look = self._describe(crop, Quality(*floats(quality)[0].tolist()), engine)
-            self._uncached[view_id] = _blob(look.signature), _blob(look.jets)
-        return self._uncached[view_id]
-
-    def _cache(self, db: sqlite3.Connection, view_id: str, signature: bytes, jets: bytes) -> None:
-        query = """INSERT OR REPLACE INTO descriptors (view, version, crc, signature, jets)
-            SELECT id, ?, ?, ?, ? FROM views WHERE id = ?"""
-        db.execute(query, [self._version, zlib.crc32(signature + jets), signature, jets, view_id])
-
-    def cache_derived(self) -> None:
-        """Keep what had to be described anew. A disk that cannot take it only costs that work again."""
-        derived, self._uncached = self._uncached, {}
-        if derived:
-            with suppress(FaceMemoryError), self.database.write() as db:
-                for view_id, described in derived.items():
-                    self._cache(db, view_id, *described)
-
     def save(self, record: Record) -> None:
         """Make the stored person equal to `record`, which may hold clusters that were someone else's."""
+        self._touched.add(record.id)
         with self.database.write() as db:
             counts = len(record.clusters), len(record.views)
             db.execute(
@@ -113,14 +83,17 @@ class Store(Catalog):
             self._prune(db, record.id, {view.id for view in record.views})
 
     def _save_view(self, db: sqlite3.Connection, cluster_id: str, view: View) -> None:
-        if view.jpeg is None:
+        if view.picture is None or view.signature is None:
             db.execute("UPDATE views SET cluster = ?1 WHERE id = ?2 AND cluster != ?1", [cluster_id, view.id])
             return
+        numbers = [blob(each) for each in (view.quality.values, view.landmarks, view.signature, view.jets)]
+        if not np.isfinite(np.frombuffer(b"".join(numbers), "<f4")).all():
+            raise FaceMemoryError(Code.INVALID, "a face could not be described; nothing was changed")
+        jpeg = view.picture if isinstance(view.picture, bytes) else encode_crop(view.picture)
         source = view.origin.value, view.created, view.visit, view.engine
-        measured = _blob(view.quality.values), _blob(view.landmarks)
-        db.execute("INSERT INTO views VALUES (?, ?, ?, ?, ?, ?, ?, ?)", [view.id, cluster_id, *source, *measured])
-        db.execute("INSERT INTO crops (view, crc, jpeg) VALUES (?, ?, ?)", [view.id, zlib.crc32(view.jpeg), view.jpeg])
-        self._cache(db, view.id, _blob(view.signature), _blob(view.jets))
+        db.execute("INSERT INTO views VALUES (?, ?, ?, ?, ?, ?, ?, ?)", [view.id, cluster_id, *source, *numbers[:2]])
+        db.execute("INSERT INTO crops (view, crc, jpeg) VALUES (?, ?, ?)", [view.id, zlib.crc32(jpeg), jpeg])
+        self.descriptors.put(db, view.id, *numbers[2:])
 
     @staticmethod
     def _prune(db: sqlite3.Connection, person_id: str, kept: set[str]) -> None:
@@ -132,16 +105,17 @@ class Store(Catalog):
         db.execute(f"DELETE FROM clusters WHERE person = ? AND {empty}", [person_id])
 
     def renew(self, people: Iterable[str]) -> None:
-        """Their retention period starts again."""
         with self.database.write() as db:
             now = self.clock.save()
             db.executemany("UPDATE people SET seen_clock = ? WHERE id = ?", [(now, id_) for id_ in people])
 
-    def note_sighting(self, person_id: str, seen: Sighting) -> None:
+    def note_sighting(self, person_id: str, seen: Sighting | None) -> None:
+        self._touched.add(person_id)
+        point = sound_point(seen.position) if seen else None
+        values = (seen.time, seen.camera, point and json.dumps(point)) if seen else (None, None, None)
         with self.database.write() as db:
             query = "UPDATE people SET seen_time = ?, seen_camera = ?, seen_position = ? WHERE id = ?"
-            position = seen.position and json.dumps([float(value) for value in seen.position])
-            db.execute(query, [seen.time, seen.camera, position, person_id])
+            db.execute(query, [*values, person_id])
 
     def note_undone(self, person_id: str, visit: str) -> None:
         with self.database.write() as db:
@@ -149,6 +123,7 @@ class Store(Catalog):
 
     def delete(self, *people: str) -> None:
         """Leaves no byte of them in the file; `schema` says how."""
+        self._touched.update(people)
         with self.database.write() as db:
             for person_id in people:
                 self._prune(db, person_id, set())

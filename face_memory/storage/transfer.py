@@ -2,18 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
+
+from face_memory.engine import Engine
 from face_memory.errors import Code, FaceMemoryError
 from face_memory.gallery import names, pmil
-from face_memory.gallery.records import DISTRACTORS, Cluster, Origin, Person, Record, View, decode_crop
+from face_memory.gallery.ledger import load
+from face_memory.gallery.records import DISTRACTORS, Cluster, Origin, Person, Record, View
+from face_memory.gallery.teaching import AddDistractors
 from face_memory.storage import archive
 from face_memory.storage.archive import Entry
 from face_memory.storage.catalog import Catalog, StoredView
-from face_memory.storage.memory import Memory
+from face_memory.storage.crops import decode_crop
+from face_memory.storage.store import Store
+from face_memory.vision.face import Quality
+from face_memory.vision.wellformed import mended_qualities
 
 ON_CLASH = ("skip", "merge", "keep-both")
 
@@ -65,7 +73,7 @@ class _Collector:
 
     def entry(self, person_id: str) -> Entry | None:
         with self._attempt(f"person {person_id}"):
-            found, clusters, crops = self._catalog.people(person_id), [], {}
+            found, clusters, crops = self._catalog.people([person_id]), [], {}
             for cluster in self._catalog.clusters(person_id):
                 for view in cluster.views:
                     with self._attempt(f"view {view.id} of {person_id}"):
@@ -93,79 +101,82 @@ def export(catalog: Catalog, path: Path, people: Iterable[str] | None = None, sa
     return Exported(exported, list(dict.fromkeys(collector.losses)))
 
 
-class Importer:
-    def __init__(self, memory: Memory, on_clash: str) -> None:
+@dataclass(frozen=True)
+class Import:
+    """The change that an archive makes."""
+
+    people: Sequence[tuple[Person, list[Cluster]]]
+    on_clash: str
+
+    @classmethod
+    def read(cls, path: Path, engine: Engine, on_clash: str) -> Import:
+        """Describing is slow, so it is done here, before other programs are locked out."""
         if on_clash not in ON_CLASH:
             raise FaceMemoryError(Code.INVALID, f"on_clash must be one of {', '.join(ON_CLASH)}, not {on_clash!r}")
-        self._memory, self._store, self._on_clash = memory, memory.store, on_clash
 
-    def run(self, path: Path) -> Imported:
-        self._memory.database.check_writable()
-        entries = archive.read(path)
-        # Describing is slow, so it is done before other writers are locked out.
-        described = [self._clusters(entry) for entry in entries]
-        result = Imported()
-        with self._memory.change() as touched:
-            homes = [self._home(entry) for entry in entries]
-            others: dict[str, list[str]] = {}
-            for person_id in self._store.people().keys() - {DISTRACTORS, *homes}:
-                others.setdefault(names.key(self._memory.person(person_id).name), []).append(person_id)
-            for entry, clusters, home in zip(entries, described, homes, strict=True):
-                if entry.person.id == DISTRACTORS:
-                    result = replace(result, strangers=self._add_strangers(clusters, touched))
-                    continue
-                namesakes = [] if home else sorted(others.get(names.key(entry.person.name), []))
-                if len(namesakes) == 1 and self._on_clash == "merge":
-                    home = namesakes[0]
-                if home:
-                    gained = self._extend(home, entry, clusters, touched)
-                    (result.updated if gained else result.unchanged).append(self._memory.person(home))
-                elif namesakes and self._on_clash != "keep-both":
-                    result.clashes.append(Clash(entry.person.name, entry.person.id, namesakes))
-                else:
-                    result.added.append(self._add(entry.person, clusters, touched))
-            if touched:
-                self._store.renew(touched)
+        def described(view: StoredView, jpeg: bytes) -> View:
+            view = replace(view, quality=Quality(*mended_qualities(np.array(view.quality.values)).tolist()))
+            sample = engine.sample(decode_crop(jpeg, view.landmarks), view.quality, view.engine)
+            return View(**vars(view), jets=sample.jets, signature=sample.signature, picture=jpeg)
+
+        def clusters(entry: Entry) -> Iterator[Cluster]:
+            for each in entry.clusters:
+                views = [described(view, entry.crops[view.id]) for view in each.views]
+                yield Cluster(views, matched=each.matched, age=each.visits)
+
+        return cls([(entry.person, list(clusters(entry))) for entry in archive.read(path)], on_clash)
+
+    def apply(self, store: Store) -> Imported:
+        result, homes = Imported(), [_home(store, *each) for each in self.people]
+        others: dict[str, list[str]] = {}
+        for person_id in set(store.everyone()) - {DISTRACTORS, *homes}:
+            others.setdefault(names.key(store.person(person_id).name), []).append(person_id)
+        for (person, clusters), home in zip(self.people, homes, strict=True):
+            if person.id == DISTRACTORS:
+                added, _ = AddDistractors(_new_anchors(store, clusters), force=True).apply(store)
+                result = replace(result, strangers=len(added))
+                continue
+            namesakes = [] if home else sorted(others.get(names.key(person.name), []))
+            if len(namesakes) == 1 and self.on_clash == "merge":
+                home = namesakes[0]
+            if home:
+                gained = _extend(store, home, person, clusters)
+                (result.updated if gained else result.unchanged).append(store.person(home))
+            elif namesakes and self.on_clash != "keep-both":
+                result.clashes.append(Clash(person.name, person.id, namesakes))
+            else:
+                result.added.append(_add(store, person, clusters))
+        if renewed := [person.id for person in result.added + result.updated]:
+            store.renew(renewed)
         return result
 
-    def _clusters(self, entry: Entry) -> list[Cluster]:
-        def described(view: StoredView) -> View:
-            jpeg = entry.crops[view.id]
-            crop = decode_crop(jpeg, view.landmarks)
-            look = self._memory.describe_stored(crop, view.quality, view.engine)
-            return View(**vars(view), jets=look.jets, signature=look.signature, jpeg=jpeg)
 
-        return [Cluster(list(map(described, c.views)), matched=c.matched, age=c.visits) for c in entry.clusters]
+def _home(store: Store, person: Person, clusters: list[Cluster]) -> str | None:
+    """Who this person is here: by their id, or after a merge by their views."""
+    if store.people([person.id]):
+        return person.id
+    owners = (store.owner(view.id) for cluster in clusters for view in cluster.views)
+    return next((owner for owner in owners if owner not in (None, DISTRACTORS)), None)
 
-    def _home(self, entry: Entry) -> str | None:
-        """Who this person is here: by their id, or after a merge by their views."""
-        if self._store.people(entry.person.id):
-            return entry.person.id
-        return next(
-            (owner for view in entry.crops if (owner := self._store.owner(view)) not in (None, DISTRACTORS)), None
-        )
 
-    def _new_anchors(self, clusters: list[Cluster]) -> list[View]:
-        return [view for each in clusters for view in each.views if view.anchor and not self._store.owner(view.id)]
+def _new_anchors(store: Store, clusters: list[Cluster]) -> list[View]:
+    return [view for each in clusters for view in each.views if view.anchor and not store.owner(view.id)]
 
-    def _add(self, person: Person, clusters: list[Cluster], touched: list[str]) -> Person:
-        record = Record(person.id, person.name, person.learn, person.created, clusters=clusters)
-        pmil.fit_limit(record)
-        self._store.save(record)
-        if person.last_seen:
-            self._store.note_sighting(person.id, person.last_seen)
-        touched.append(person.id)
-        return self._memory.person(person.id)
 
-    def _extend(self, person_id: str, entry: Entry, clusters: list[Cluster], touched: list[str]) -> int:
-        """Someone who is here gains only anchors: learned views come and go, and would come back at every import."""
-        record, views = self._memory.load(person_id), self._new_anchors(clusters)
-        if gained := len(views) and pmil.enroll(record, views):
-            record.learn &= entry.person.learn
-            self._store.save(record)
-            touched.append(person_id)
-        return gained
+def _add(store: Store, person: Person, clusters: list[Cluster]) -> Person:
+    if store.people([person.name]):
+        raise FaceMemoryError(Code.INVALID, f"{person.id} is called {person.name}, an id here; nothing was imported")
+    record = Record(person.id, person.name, person.learn, person.created, clusters=list(clusters))
+    pmil.fit_limit(record)
+    store.save(record)
+    store.note_sighting(person.id, person.last_seen)
+    return store.person(person.id)
 
-    def _add_strangers(self, clusters: list[Cluster], touched: list[str]) -> int:
-        views = self._new_anchors(clusters)
-        return self._memory.keep_strangers(views, touched) if views else 0
+
+def _extend(store: Store, person_id: str, archived: Person, clusters: list[Cluster]) -> int:
+    """Someone who is here gains only anchors: learned views come and go, and would come back at every import."""
+    record = load(store, person_id)
+    if gained := pmil.enroll(record, _new_anchors(store, clusters)):
+        record.learn &= archived.learn
+        store.save(record)
+    return gained

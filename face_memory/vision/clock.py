@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 NOMINAL_STEP = 1 / 30
+MAX_STAMP = 1e12  # seconds; a leap to a larger one would leave `now` too coarse to count frames
 
 
 class StreamClock:
@@ -14,6 +15,7 @@ class StreamClock:
         self._stamp: float | None = None
 
     def advance(self, stamp: float) -> float:
+        stamp = stamp if abs(stamp) < MAX_STAMP else self._stamp or 0.0  # NaN too counts as a repeat
         step = 0.0 if self._stamp is None else stamp - self._stamp
         self._stamp, self.rewound = stamp, step < 0
         self.now += step if step > 0 else NOMINAL_STEP

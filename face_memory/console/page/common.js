@@ -60,7 +60,7 @@ export async function enrollOrAsk(enroll, insist, alsoDoubts = []) {
     const doubt = error.message.split("; use ")[0];
     const answers = [...(namesake ? ["Someone else with that name"] : []), "Enroll anyway"];
     const answer = await ask(`${doubt[0].toUpperCase()}${doubt.slice(1)}.`, answers);
-    return answer && (answer === "Enroll anyway" ? insist() : enroll({ new_person: true }));
+    return answer && (answer === "Enroll anyway" ? insist(error.code) : enroll({ new_person: true }));
   }
 }
 

@@ -12,9 +12,11 @@ function makeCard(track) {
   input.setAttribute("list", "names");
   const name = async () => {
     const fields = { name: input.value };
-    const correct = () => send("correct", fields);
+    const correct = (force = false) => send("correct", { ...fields, force });
     const enroll = (options) => send("enroll", { ...fields, ...options });
-    const done = await (card.visit.name ? correct() : enrollOrAsk(enroll, correct, POOR_FACE));
+    const first = (options) => (card.visit.name && !options.new_person ? correct() : enroll(options));
+    // `correct` takes a poor face without force, so insisting on one does not also insist on whose it is.
+    const done = await enrollOrAsk(first, (doubt) => correct(!POOR_FACE.includes(doubt)), POOR_FACE);
     if (done) input.value = "";
     input.blur();
     return done?.message;

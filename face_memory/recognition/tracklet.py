@@ -1,0 +1,224 @@
+"""An unbroken part of a track: one person, as far as we can tell. It changes only through its own methods."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from face_memory.gallery.judge import Judge, Verdict
+from face_memory.gallery.records import Origin, Source, View, new_id
+from face_memory.gallery.teaching import Learn, Withdraw
+from face_memory.matching.matcher import Matcher
+from face_memory.matching.sample import Appearance, Sample
+from face_memory.recognition import continuity
+from face_memory.recognition.camera import Camera, Moment
+from face_memory.recognition.identity import Identity
+from face_memory.recognition.lessons import Lessons
+from face_memory.recognition.sampler import Cue, Sampler
+from face_memory.recognition.samples import Samples
+from face_memory.recognition.states import TRANSITIONS, Phase, Trigger
+from face_memory.vision.face import Face, Liveness
+
+PENDING_SECONDS, POOR_PENDING_SECONDS = 0.4, 1.0  # that a face has to earn a name before it is UNKNOWN
+CLEAR = 0.92  # under this detection score, a weak match is more likely a hand than another face
+FALL = 1.0  # a proof whose evidence falls by this much has lost the views that it matched
+
+
+@dataclass(frozen=True)
+class Claim:
+    """Whom a tracklet is taken for, and on what grounds."""
+
+    person_id: str
+    proof: Sample  # the sample that is most surely that person
+    evidence: float  # the proof's, against the anchors alone, which what the tracklet has taught cannot inflate
+    confidence: float
+    vouched: bool  # PMIL eq. 1: one strict match labels the whole tracklet
+
+    @property
+    def pinned(self) -> bool:
+        """It is an operator's word."""
+        return self.evidence == math.inf
+
+
+class Tracklet:
+    def __init__(self, id_: str, camera: Camera, face: Face, moment: Moment) -> None:
+        self.id, self.camera = id_, camera
+        self.prefix = new_id("v")  # of the views that it gives
+        self.visit = new_id("s")  # until it joins a visit that is already running
+        self.face, self.started, self.seen = face, moment, moment
+        self.missed = 0  # frames since `seen`
+        self.phase = Phase.PENDING
+        self.claim: Claim | None = None
+        self.verdict = Verdict()  # on the latest sample
+        self.samples = Samples()
+        self._sampler, self._lessons = Sampler(), Lessons(moment.now)
+
+    @property
+    def person_id(self) -> str | None:
+        return self.claim.person_id if self.claim and self.phase == Phase.KNOWN else None
+
+    @property
+    def pinned(self) -> bool:
+        return bool(self.claim and self.claim.pinned)
+
+    @property
+    def tries(self) -> int:
+        return self._sampler.count
+
+    @property
+    def doubts(self) -> int:
+        return self._sampler.doubts
+
+    def identity(self, judge: Judge) -> Identity:
+        about = self.id, self.camera.name, self.verdict.candidates
+        if self.claim and self.phase == Phase.KNOWN:
+            person = judge.gallery.people[self.claim.person_id]
+            return Identity(self.face, self.phase.state, person.id, person.name, self.claim.confidence, *about)
+        return Identity(self.face, self.phase.state, None, None, 0.0, *about)
+
+    def views(self, samples: Sequence[Sample], origin: Origin) -> tuple[View, ...]:
+        return Source(self.prefix, self.visit, self.camera.detector).views(samples, origin)
+
+    def resembles(self, samples: Sequence[Sample] | Samples, matcher: Matcher) -> bool:
+        return continuity.alike(samples, self.samples, matcher)
+
+    def beside(self, other: Tracklet) -> bool:
+        """They were in one frame, so they are two people."""
+        overlap = max(self.started.now, other.started.now) <= min(self.seen.now, other.seen.now)
+        return other is not self and other.camera is self.camera and overlap
+
+    def _fire(self, trigger: Trigger) -> None:
+        self.phase = TRANSITIONS[self.phase].get(trigger, self.phase)
+        if self.phase not in (Phase.KNOWN, Phase.OUTCLAIMED):
+            self.claim = None
+
+    # A frame
+
+    def cue(self, face: Face, appearance: Appearance, now: float, eager: bool) -> Cue:
+        """Whether to sample this face. One that may be a picture is not, unless it has a name to lose."""
+        cue = self._sampler.cue(face, appearance, now, self.phase, self.samples, eager)
+        judged = face.liveness == Liveness.LIVE or self.pinned or (self.claim and face.liveness == Liveness.UNDECIDED)
+        return cue if judged else cue._replace(wanted=False)
+
+    def continues(self, sample: Sample, verdict: Verdict, judge: Judge, jumped: bool) -> bool:
+        """Is this still the same person?"""
+        matcher = judge.gallery.matcher
+        if claim := self.claim:
+            if verdict.named and verdict.person_id != claim.person_id and not claim.pinned:
+                return False
+            if verdict.named and verdict.person_id == claim.person_id and verdict.named.anchored >= judge.needed:
+                return True
+            contradicts = not claim.pinned and judge.gallery.index.contradicts(sample, claim.person_id)
+            if contradicts or continuity.drifted(sample, claim.proof, matcher):
+                return False
+            if verdict.person_id == claim.person_id:
+                return True
+        return not self.samples or continuity.follows(sample, [*self.samples, *self.samples.recent], matcher, jumped)
+
+    def see(self, face: Face, appearance: Appearance, moment: Moment, jumped: bool) -> None:
+        self.face, self.seen, self.missed = face, moment, 0
+        self._sampler.passed(face, appearance, moment.now, jumped)
+        if face.liveness == Liveness.LIVE and self.phase == Phase.PICTURE:
+            self._fire(Trigger.MOVED)
+            self.started = moment
+        elif face.liveness == Liveness.PICTURE and self.phase != Phase.PICTURE and not self.pinned:
+            self._fire(Trigger.PICTURED)
+            self._forget_samples()
+
+    def miss(self) -> None:
+        self.missed += 1
+
+    def doubt(self) -> None:
+        """This frame's sample failed the check, but was too unclear to end the tracklet."""
+        self._sampler.doubted()
+
+    def take(self, sample: Sample, verdict: Verdict, matcher: Matcher, teachable: bool) -> None:
+        likeness, dropped = self.samples.likeness(sample.jets), self.samples.add(sample)
+        if teachable and sample.readable(matcher):
+            self._lessons.offer(sample, likeness, dropped)
+        self.weigh(sample, verdict)
+        wary = False
+        if self.claim:
+            should_match = sample.quality.detection >= CLEAR and sample.comparable(self.claim.proof) > 0.5
+            wary = (should_match and not verdict.named) or continuity.drifted(sample, self.claim.proof, matcher, True)
+        self._sampler.sampled(self.seen.now, wary)
+
+    def weigh(self, sample: Sample, verdict: Verdict) -> None:
+        """A name, once earned, is not lost to a weaker sample."""
+        self.verdict = verdict
+        if not (match := verdict.named):
+            return
+        fresh = Claim(match.person_id, sample, match.anchored, verdict.candidates[0].confidence, verdict.teaches)
+        if self.claim is None:
+            self.claim = fresh
+            self._fire(Trigger.MATCHED)
+        elif self.claim.person_id == fresh.person_id:
+            best = max(self.claim, fresh, key=lambda claim: claim.evidence)
+            confidence, vouched = max(self.claim.confidence, fresh.confidence), self.claim.vouched or fresh.vouched
+            self.claim = replace(best, confidence=confidence, vouched=vouched)
+
+    def wait(self) -> None:
+        """Call a face UNKNOWN once it has had its chance."""
+        patience = POOR_PENDING_SECONDS if self.face.quality.problem else PENDING_SECONDS
+        if self.tries >= 2 and self.seen.now - self.started.now >= patience:
+            self._fire(Trigger.WAITED)
+
+    def contest(self, beaten: bool) -> None:
+        self._fire(Trigger.BEATEN if beaten else Trigger.CLEARED)
+
+    def join(self, visit: str) -> None:
+        self.visit = visit
+
+    def end(self) -> None:
+        self.missed += 1
+        self._lessons.cancel()
+        self.samples.thin()
+
+    # Teaching
+
+    def lesson(self, matcher: Matcher, final: bool = False, ended_by: Sample | None = None) -> Learn | None:
+        """What it has to teach, if it is time."""
+        claim, now = self.claim, self.seen.now
+        if not (claim and claim.vouched and self.person_id and self._lessons and (final or self._lessons.due(now))):
+            return None
+        samples = self._lessons.take(now, claim.proof, [*self.samples, *([ended_by] if ended_by else [])], matcher)
+        return Learn(claim.person_id, self.views(samples, Origin.LEARNED), self.visit) if samples else None
+
+    def retraction(self) -> Withdraw | None:
+        """For a tracklet that may not be whom it taught. It teaches again only after another strict match."""
+        given, self._lessons = self._lessons.given, Lessons(self.seen.now)
+        if self.claim and not self.claim.pinned:
+            self.claim = replace(self.claim, vouched=False)
+        return Withdraw((self.prefix,)) if given else None
+
+    # An operator's word, and changes to the memory
+
+    def pin(self, person_id: str | None) -> None:
+        if person_id is None:
+            self._fire(Trigger.DENIED)
+        elif self.samples:
+            proof = max(self.samples, key=lambda each: each.quality.score)
+            self.claim = Claim(person_id, proof, math.inf, 1.0, True)
+            self._fire(Trigger.NAMED)
+
+    def lift_denial(self) -> None:
+        if self.phase == Phase.DENIED:
+            self._fire(Trigger.LOST)
+
+    def review(self, judge: Judge) -> None:
+        """Its person has changed or gone. It takes whatever name its proof earns now."""
+        if not (claim := self.claim):
+            return
+        verdict, gone = judge.weigh(claim.proof), claim.person_id not in judge.gallery.people
+        anchored = next((each.anchored for each in verdict.matches if each.person_id == claim.person_id), -math.inf)
+        if gone or not (claim.pinned or anchored >= min(claim.evidence - FALL, judge.needed)):
+            self._fire(Trigger.LOST)
+            self._lessons.cancel()
+            self.weigh(claim.proof, verdict)
+            if gone and not self.claim:
+                self._forget_samples()
+
+    def _forget_samples(self) -> None:
+        self.samples, self.verdict, self._sampler = Samples(), Verdict(), Sampler()
+        self._lessons.cancel()
