@@ -6,11 +6,14 @@ import time
 from collections import deque
 from typing import Any
 
+from rclpy.utilities import get_rmw_implementation_identifier
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from face_memory.errors import FaceMemoryError
 from face_memory.media.frames import decode_depth
+from face_memory.ros.dds import cure_for_lost_frames
 from face_memory.ros.inbox import Follower
+from face_memory.ros.losses import Losses
 from face_memory.ros.messages import seconds
 from face_memory.ros.node import PATIENCE, WorkerNode
 from face_memory.vision.face import Array, Face
@@ -19,10 +22,6 @@ from face_memory.vision.geometry import CameraModel
 IMAGES = (Image, CompressedImage)
 SILENCE = 3.0  # seconds without a frame before the log says why
 DEPTH_SKEW = 0.15  # seconds by which a depth image may differ from its frame
-_CURE = (
-    "DDS is probably losing large frames. Start the camera with face_memory's config/fastdds.xml "
-    "(FASTRTPS_DEFAULT_PROFILES_FILE), or use a reliable or compressed topic"
-)
 
 
 class Camera:
@@ -40,7 +39,8 @@ class Camera:
         self._calibration: Any = None
         self._size: tuple[int, ...] = ()
         self._last_frame, self._next_look = time.monotonic(), 0.0
-        self._fates: deque[tuple[int, bool]] = deque(maxlen=20)  # frames missed before each, and if we waited
+        self._losses = Losses()
+        self._cure = f"DDS is probably losing large frames. {cure_for_lost_frames(get_rmw_implementation_identifier())}"
         self.missed = 0
 
     def _info_topic(self) -> str:
@@ -63,8 +63,9 @@ class Camera:
         if message is not None and self._images.inbox:
             now, missed = time.monotonic(), self._images.inbox.missed
             if len(self._images.publishers) == 1:  # the numbers of several publishers cannot be compared
-                self.missed += missed
-                self._fates.append((missed, ready is None))
+                self.missed += missed or 0
+                if missed is not None or not self._images.reliable:  # uneven but reliable is the camera's own doing
+                    self._losses.add(seconds(message.header.stamp), missed, waited=ready is None)
             self._last_frame = now
         return message
 
@@ -84,10 +85,7 @@ class Camera:
         """Why frames do not come, or an empty string if they do."""
         publishers, silence = self._images.publishers, time.monotonic() - self._last_frame
         if silence < SILENCE:
-            # A frame missed while we were busy is replaced by one that is there at once. These we had to wait for.
-            lost = sum(missed for missed, waited in self._fates if waited)
-            losing = lost >= max(len(self._fates), 10)
-            return f"Most frames on {self.topic} never arrive. {_CURE}." if losing else ""
+            return f"Many frames on {self.topic} never arrive. {self._cure}." if self._losses.heavy else ""
         if not publishers:
             others = [
                 name
@@ -100,7 +98,7 @@ class Camera:
         if not any(each.topic_type in self._images.kinds for each in publishers):
             return f"{self.topic} has the type {publishers[0].topic_type}, not {' or '.join(self._images.kinds)}."
         quiet = f"{self.topic} has a publisher ({publishers[0].node_name}), but no frame has come for {silence:.0f} s."
-        return f"{quiet} If the camera is running, {_CURE}."
+        return f"{quiet} If the camera is running, {self._cure}."
 
     def describe(self) -> dict[str, Any]:
         return {

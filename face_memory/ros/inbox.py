@@ -26,7 +26,8 @@ class Inbox:
         )
         self._wait_set = rclpy_implementation.WaitSet(1, 0, 0, 0, 0, 0, node.context.handle)
         self._sequence = 0
-        self.missed = 0  # messages sent between the last two taken, where the middleware tells (Humble's does not)
+        # Messages sent between the last two taken. None on Humble and with Cyclone DDS, which number no messages.
+        self.missed: int | None = None
 
     def take(self, timeout: float = 0.0) -> Any:
         """The oldest message held, or None after `timeout` seconds."""
@@ -39,7 +40,8 @@ class Inbox:
         if taken is None:
             return None
         before, self._sequence = self._sequence, taken[1].get("publication_sequence_number") or 0
-        self.missed = max(self._sequence - before - 1, 0) if before else 0
+        if self._sequence:
+            self.missed = max(self._sequence - before - 1, 0) if before else 0
         return taken[0]
 
     def close(self) -> None:
