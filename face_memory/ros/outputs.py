@@ -19,6 +19,9 @@ from face_memory.recognition.identity import Identity
 from face_memory.ros.messages import xyz
 from face_memory.vision.face import Face
 
+# REP-155's gaze frame in the face frame: z out of the face, x right and y down. The eyes' own turn is not measured.
+GAZE = Quaternion(x=-0.5, y=0.5, z=-0.5, w=0.5)
+
 
 class Output:
     def __init__(self, node: Any, kind: type, topic: str, depth: int = 10) -> None:
@@ -93,7 +96,10 @@ class Transforms(Output):
                 stamped = TransformStamped(header=frame.header, child_frame_id=f"face_{identity.track_id}")
                 shift, stamped.transform.rotation = stamped.transform.translation, pose.orientation
                 shift.x, shift.y, shift.z = pose.position.x, pose.position.y, pose.position.z
-                transforms.append(stamped)
+                gaze = TransformStamped(child_frame_id=f"gaze_{identity.track_id}")
+                gaze.header = Header(stamp=frame.header.stamp, frame_id=stamped.child_frame_id)
+                gaze.transform.rotation = GAZE
+                transforms += [stamped, gaze]
         return self._kind(transforms=transforms) if transforms else None
 
 

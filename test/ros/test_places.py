@@ -17,7 +17,7 @@ from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
 from face_memory.ros.images import to_bgr
-from face_memory.ros.outputs import head_pose
+from face_memory.ros.outputs import GAZE, head_pose
 from face_memory.vision.face import Face, Quality
 
 FOCAL = 525.0
@@ -112,12 +112,19 @@ def test_markers_carry_the_name_and_the_place(robot):
     assert vector(markers[0].pose.position) == pytest.approx(vector(face.position), abs=0.05)
 
 
-def test_tf_has_a_frame_for_each_face_by_default(robot):
+def test_tf_has_a_face_and_a_gaze_frame_for_each_face_by_default(robot):
     messages = pytest.importorskip("tf2_msgs.msg")
     face = alan_in_view(robot)
-    (frame,) = next_on(robot, messages.TFMessage, "/tf").transforms
+    frame, gaze = next_on(robot, messages.TFMessage, "/tf").transforms
     assert (frame.header.frame_id, frame.child_frame_id) == ("optical", f"face_{face.track_id}")
     assert vector(frame.transform.translation) == pytest.approx(vector(face.position), abs=0.05)
+    assert (gaze.header.frame_id, gaze.child_frame_id) == (frame.child_frame_id, f"gaze_{face.track_id}")
+    assert gaze.header.stamp == frame.header.stamp and not vector(gaze.transform.translation).any()
+
+
+def test_the_gaze_frame_has_z_out_of_the_face_and_y_down():
+    axes = Rotation.from_quat([GAZE.x, GAZE.y, GAZE.z, GAZE.w]).apply([(0, 0, 1), (0, 1, 0)])
+    assert axes == pytest.approx(np.array([(1, 0, 0), (0, 0, -1)]))
 
 
 def test_vision_msgs_detections_carry_track_name_and_box(robot):
