@@ -1,4 +1,5 @@
 # Every parameter, at its default. Copy what you change, and pass your file as params_file:=FILE.
+# A live one can be set while its node runs.
 
 /**/face_detector:
   ros__parameters:
@@ -8,9 +9,9 @@
     model_dir: ""
     # The most threads that the arithmetic may use. (1 to 64)
     threads: 1
-    # Faces this many pixels high are found in video. Smaller costs more CPU. (16 to 1000)
+    # Faces this many pixels high are found in video. Smaller costs more CPU. (16 to 1000) Live.
     min_face_size: 40
-    # The whole frame is searched for new faces once in this many frames. (1 to 300)
+    # The whole frame is searched for new faces once in this many frames. (1 to 300) Live.
     scan_interval: 5
     # How the camera is mounted: the degrees clockwise by which its image must be turned to be upright. (auto, 0, 90, 180, 270)
     rotation: "auto"
@@ -20,7 +21,7 @@
     autostart: true
     # This camera's name in messages. Empty means its image topic.
     camera: ""
-    # The most frames a second to process. 0 means every frame. (0 to 1000)
+    # The most frames a second to process. 0 means every frame. (0 to 1000) Live.
     max_rate: 0.0
 
 /**/face_recognizer:
@@ -35,25 +36,25 @@
     threads: 1
     # How the camera is mounted: the degrees clockwise by which its image must be turned to be upright. (auto, 0, 90, 180, 270)
     rotation: "auto"
-    # The tolerated share of strangers who get a name. 0 means 0.001 for neural, and 0.01 for the others. (0 to 0.2)
+    # The tolerated share of strangers who get a name. 0 means 0.001 for neural, and 0.01 for the others. (0 to 0.2) Live.
     stranger_rate: 0.0
-    # Learn new views of enrolled people from their tracks.
+    # Learn new views of enrolled people from their tracks. Live.
     learning: true
     # Refuse every change to the database.
     read_only: false
-    # Seconds that someone may be out of view before they have LEFT. (0 to 3600)
+    # Seconds that someone may be out of view before they have LEFT. (0 to 3600) Live.
     visit_timeout: 3.0
-    # A face lower than this many pixels starts no visit. (0 to 4000)
+    # A face lower than this many pixels starts no visit. (0 to 4000) Live.
     event_min_face_size: 0
-    # A face farther than this many metres starts no visit. 0 means no limit. (0 to 100)
+    # A face farther than this many metres starts no visit. 0 means no limit. (0 to 100) Live.
     event_max_distance: 0.0
     # Forget people who have not been seen for this long. 0 means never. (0 to 36500)
     retention_days: 0.0
     # Configure and activate at start-up.
     autostart: true
-    # Seconds without a frame after which a camera's people have LEFT. (0.1 to 3600)
+    # Seconds without a frame after which a camera's people have LEFT. (0.1 to 3600) Live.
     camera_timeout: 3.0
-    # A TF frame for each face. On where tf2_msgs is installed.
+    # TF frames for each face. On where tf2_msgs is installed.
     # publish_tf: true
     # Publish `detections`. Needs vision_msgs.
     publish_vision_msgs: false
@@ -66,5 +67,5 @@
     autostart: true
     # A webcam's number, a video file, a folder of photos or a bag.
     source: "0"
-    # Start a file again at its end.
+    # Start a file again at its end. Live.
     loop: true

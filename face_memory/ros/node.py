@@ -15,6 +15,7 @@ from typing import Any
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from lifecycle_msgs.srv import ChangeState
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor, SetParametersResult
+from rclpy.duration import Duration
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 
 from face_memory.errors import FaceMemoryError
@@ -24,6 +25,7 @@ OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.E
 Diagnosis = tuple[bytes, str, dict[str, Any]]
 PATIENCE = 0.1  # seconds that one step may wait for a message
 _REPEAT_AFTER = 30.0
+_DELIVERY = 3.5  # seconds: Fast DDS asks for acknowledgements every 3 s, and launch sends SIGTERM after 5
 
 
 class WorkerNode(LifecycleNode):
@@ -35,6 +37,8 @@ class WorkerNode(LifecycleNode):
     def __init__(self, executable: str) -> None:
         super().__init__(executable)
         self.stopping = threading.Event()
+        self.configuring = False
+        self.failure: Exception | None = None  # of the last transition that failed
         self._worker: threading.Thread | None = None
         self._is_open = False
         self._said: dict[str, float] = {}
@@ -79,14 +83,22 @@ class WorkerNode(LifecycleNode):
             self._is_open = False
             self.close()
 
+    def deliver(self) -> None:
+        """Wait until the subscribers have the last LEFT. Once the process has ended, nothing can be sent again."""
+        deadline = time.monotonic() + _DELIVERY
+        for publisher in self.publishers:
+            if publisher.topic_name in map(self.resolve_topic_name, ("events", "present")):
+                publisher.wait_for_all_acked(Duration(seconds=max(deadline - time.monotonic(), 0.0)))
+
     def destroy_node(self) -> None:
         """rclpy leaves the state machine, which would keep this node in the graph until its DDS lease runs out."""
         super().destroy_node()
         self._state_machine.destroy_when_not_in_use()
 
     def on_configure(self, _: Any) -> TransitionCallbackReturn:
-        self._is_open = True
+        self._is_open = self.configuring = True
         result = self._attempt(self.open)
+        self.configuring = False
         if result != TransitionCallbackReturn.SUCCESS:
             self.release()
         return result
@@ -127,6 +139,7 @@ class WorkerNode(LifecycleNode):
             action()
         except Exception as error:  # rclpy would swallow it without a word
             self.get_logger().error(_explain(error))
+            self.failure = error
             return TransitionCallbackReturn.FAILURE
         return TransitionCallbackReturn.SUCCESS
 

@@ -10,7 +10,6 @@ from typing import Any
 from face_memory.settings import BOTH, DETECTOR, RECOGNIZER, Settings, setting
 
 PUBLISHER = ("video_publisher",)
-LIVE = ("learning", "max_rate")  # these may change at any time; the others only while the node is unconfigured
 
 
 @dataclass(frozen=True)
@@ -18,18 +17,22 @@ class NodeSettings(Settings):
     autostart: bool = setting(True, BOTH + PUBLISHER, "Configure and activate at start-up.")
     camera: str = setting("", DETECTOR, "This camera's name in messages. Empty means its image topic.")
     max_rate: float = setting(
-        0.0, DETECTOR, "The most frames a second to process. 0 means every frame.", bounds=(0.0, 1000.0)
+        0.0, DETECTOR, "The most frames a second to process. 0 means every frame.", live=True, bounds=(0.0, 1000.0)
     )
     camera_timeout: float = setting(
-        3.0, RECOGNIZER, "Seconds without a frame after which a camera's people have LEFT.", bounds=(0.1, 3600.0)
+        3.0,
+        RECOGNIZER,
+        "Seconds without a frame after which a camera's people have LEFT.",
+        live=True,
+        bounds=(0.1, 3600.0),
     )
     publish_tf: bool = setting(
-        find_spec("tf2_msgs") is not None, RECOGNIZER, "A TF frame for each face. On where tf2_msgs is installed."
+        find_spec("tf2_msgs") is not None, RECOGNIZER, "TF frames for each face. On where tf2_msgs is installed."
     )
     publish_vision_msgs: bool = setting(False, RECOGNIZER, "Publish `detections`. Needs vision_msgs.")
     publish_hri: bool = setting(False, RECOGNIZER, "Publish the REP-155 topics under /humans. Needs hri_msgs.")
     source: str = setting("0", PUBLISHER, "A webcam's number, a video file, a folder of photos or a bag.")
-    loop: bool = setting(True, PUBLISHER, "Start a file again at its end.")
+    loop: bool = setting(True, PUBLISHER, "Start a file again at its end.", live=True)
 
     def of_core(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(Settings)}
@@ -41,8 +44,12 @@ class NodeSettings(Settings):
         return replace(self, **values)
 
 
+PARAMETERS = {each.name: each for each in fields(NodeSettings)}
+LIVE = {name for name, each in PARAMETERS.items() if each.metadata["live"]}  # the others change only while unconfigured
+
+
 def parameters_of(executable: str) -> list[Field[Any]]:
-    return [each for each in fields(NodeSettings) if executable in each.metadata["nodes"]]
+    return [each for each in PARAMETERS.values() if executable in each.metadata["nodes"]]
 
 
 def limits_of(parameter: Field[Any]) -> str:
@@ -51,15 +58,20 @@ def limits_of(parameter: Field[Any]) -> str:
     return ", ".join(parameter.metadata.get("choices", ()))
 
 
+def explain(parameter: Field[Any]) -> str:
+    limits = f" ({limits_of(parameter)})" if limits_of(parameter) else ""
+    return f"{parameter.metadata['description']}{limits}{' Live.' if parameter.name in LIVE else ''}"
+
+
 def defaults_file() -> str:
     """config/face_memory.yaml: `python -m face_memory.ros.parameters` prints it."""
     lines = ["# Every parameter, at its default. Copy what you change, and pass your file as params_file:=FILE."]
+    lines += ["# A live one can be set while its node runs."]
     for executable in BOTH + PUBLISHER:
         lines += ["", f"/**/{executable}:", "  ros__parameters:"]
         for each in parameters_of(executable):
-            limits = f" ({limits_of(each)})" if limits_of(each) else ""
             value = "# publish_tf: true" if each.name == "publish_tf" else f"{each.name}: {json.dumps(each.default)}"
-            lines += [f"    # {each.metadata['description']}{limits}", f"    {value}"]
+            lines += [f"    # {explain(each)}", f"    {value}"]
     return "\n".join(lines)
 
 

@@ -7,36 +7,32 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from face_memory.errors import Code, FaceMemoryError
-from face_memory.ros.parameters import NodeSettings, parameters_of
+from face_memory.ros.dds import profile_variable
+from face_memory.ros.parameters import PARAMETERS, NodeSettings, explain, parameters_of
 
 Arguments = Mapping[str, str]
 
+_SHORT_FOR = {"tf": "publish_tf", "vision_msgs": "publish_vision_msgs", "hri": "publish_hri"}
 # Name: (default, description). A parameter's argument that is left empty keeps the value of `params_file`.
 ARGUMENTS = {
     "image": ("/camera/image_raw", "The camera's Image or CompressedImage topic."),
     "depth": ("", "A depth topic aligned with the image."),
     "camera_info": ("", "Only if it is not beside the image topic."),
-    "camera": ("", "The camera's name. Several detectors in one namespace need one each."),
     "cameras": ("", "NAME=IMAGE_TOPIC or NAME=IMAGE_TOPIC+DEPTH_TOPIC, joined by commas. Empty starts no detector."),
-    "source": ("0", "A webcam's number or a video file."),
-    "database": ("", "The SQLite file. The default is in the user's data folder."),
-    "engine": ("", "auto (the default), neural or classic."),
     "namespace": ("face_memory", "The namespace of the nodes, topics and services."),
     "params_file": ("", "A YAML file like config/face_memory.yaml."),
     "use_sim_time": ("", "true to follow /clock."),
-    "tf": ("", "true or false: a TF frame for each face. On where tf2_msgs is installed."),
-    "vision_msgs": ("", "true to publish vision_msgs/Detection2DArray."),
-    "hri": ("", "true to publish the REP-155 topics."),
     "console": ("false", "true to serve the operator's page."),
+    **{short: ("", f"Short for {name}.") for short, name in _SHORT_FOR.items()},
+    **{name: ("", explain(each)) for name, each in PARAMETERS.items()},
+    "camera": ("", "The camera's name. Several detectors in one namespace need one each."),
+    "source": ("0", explain(PARAMETERS["source"])),
 }
-_PARAMETER_OF = {"tf": "publish_tf", "vision_msgs": "publish_vision_msgs", "hri": "publish_hri"}
-_ANY = ("engine", "namespace", "params_file", "use_sim_time")
-_CAMERA = ("image", "depth", "camera_info", "camera")
-_MEMORY = ("database", "tf", "vision_msgs", "hri", "console")
 
 
 @dataclass
@@ -65,6 +61,16 @@ def _truth(name: str, text: str) -> bool:
     return text.lower() == "true"
 
 
+def _value(name: str, text: str, default: Any) -> Any:
+    """The text as the parameter's type. What is not of that type stays text, for the settings to refuse."""
+    if isinstance(default, bool):
+        return _truth(name, text)
+    try:
+        return type(default)(text)
+    except ValueError:
+        return text
+
+
 def _node(executable: str, arguments: Arguments) -> Process:
     defaults = {each.name: each.default for each in parameters_of(executable)} | {"use_sim_time": False}
     params_file = os.path.expanduser(arguments["params_file"])
@@ -72,8 +78,9 @@ def _node(executable: str, arguments: Arguments) -> Process:
         raise FaceMemoryError(Code.NOT_FOUND, f"params_file {params_file} does not exist")
     process = Process(executable, arguments["namespace"], params_file)
     for name, text in arguments.items():
-        if text and (parameter := _PARAMETER_OF.get(name, name)) in defaults:
-            process.parameters[parameter] = _truth(name, text) if isinstance(defaults[parameter], bool) else text
+        if text and (parameter := _SHORT_FOR.get(name, name)) in defaults:
+            process.parameters[parameter] = _value(name, text, defaults[parameter])
+    NodeSettings().changed({name: value for name, value in process.parameters.items() if name in PARAMETERS})
     return process
 
 
@@ -84,7 +91,7 @@ def _detector(arguments: Arguments) -> list[Process]:
         if not re.fullmatch(r"[A-Za-z]\w*", camera, re.ASCII):
             raise FaceMemoryError(Code.INVALID, f"a camera's name is a letter, then letters, digits or _: {camera!r}")
         # Each detector keeps its node name, and with it its parameters, in a namespace of its own.
-        process.namespace = f"{arguments['namespace']}/{camera}"
+        process.namespace = f"{arguments['namespace'].rstrip('/')}/{camera}"
         shared = "/" + arguments["namespace"].strip("/")
         process.remappings |= {name: f"{shared.rstrip('/')}/{name}" for name in ("faces", "identities")}
     return [process]
@@ -133,23 +140,36 @@ def _cameras(arguments: Arguments) -> list[Process]:
 def _demo(arguments: Arguments) -> list[Process]:
     detector, recognizer, *console = _main(arguments)
     if os.path.exists(os.path.expanduser(arguments["source"])) and not arguments["database"]:
-        recognizer.parameters["learning"] = False  # a recording must not teach the user's own memory unasked
+        recognizer.parameters.setdefault("learning", False)  # a recording must not teach the user's own memory unasked
     return [detector, recognizer, *console, _node("video_publisher", arguments)]
 
 
-class Plan(NamedTuple):
-    arguments: tuple[str, ...]
-    build: Callable[[Arguments], list[Process]]
+class Plan:
+    def __init__(self, build: Callable[[Arguments], list[Process]], *arguments: str, without: str = "") -> None:
+        self._build = build
+        every = dict.fromkeys((*arguments, "namespace", "params_file", "use_sim_time"))
+        self.arguments = tuple(name for name in every if name != without)
 
     def processes(self, **given: str) -> list[Process]:
-        return self.build({name: ARGUMENTS[name][0] for name in self.arguments} | given)
+        """Raises if an argument is unknown, or has a value that its node would refuse."""
+        for name in given.keys() - self.arguments:
+            meant = "".join(f" Did you mean {each}?" for each in get_close_matches(name, self.arguments, 1))
+            raise FaceMemoryError(Code.INVALID, f"{name} is not an argument of this launch file.{meant}")
+        return self._build({name: ARGUMENTS[name][0] for name in self.arguments} | given)
 
 
+def _settings(executable: str) -> tuple[str, ...]:
+    return tuple(each.name for each in parameters_of(executable))
+
+
+_TOPICS = ("image", "depth", "camera_info")
+_DETECTOR = _settings("face_detector")
+_RECOGNIZER = (*_settings("face_recognizer"), *_SHORT_FOR, "console")
 PLANS = {
-    "face_memory": Plan(_CAMERA + _MEMORY + _ANY, _main),
-    "detector": Plan(_CAMERA + _ANY, _detector),
-    "cameras": Plan(("cameras", *_MEMORY, *_ANY), _cameras),
-    "demo": Plan(("source", *_MEMORY, *_ANY), _demo),
+    "face_memory": Plan(_main, *_TOPICS, *_DETECTOR, *_RECOGNIZER),
+    "detector": Plan(_detector, *_TOPICS, *_DETECTOR),
+    "cameras": Plan(_cameras, "cameras", *_DETECTOR, *_RECOGNIZER, without="camera"),
+    "demo": Plan(_demo, *_settings("video_publisher"), *_DETECTOR, *_RECOGNIZER, without="camera"),
 }
 
 
@@ -159,4 +179,4 @@ def dds_environment(profile: Path) -> dict[str, str]:
     files = ("DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml")
     if any(map(os.environ.get, (*theirs, "ROS_DISCOVERY_SERVER"))) or any(map(os.path.exists, files)):
         return {}
-    return {"FASTRTPS_DEFAULT_PROFILES_FILE": str(profile)}
+    return {profile_variable(): str(profile)}

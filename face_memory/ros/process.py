@@ -5,33 +5,28 @@ from __future__ import annotations
 import importlib
 import os
 import signal
+import sqlite3
 import sys
 import threading
 from typing import Any, NoReturn
 
 from face_memory.errors import FaceMemoryError
 
-WRONG_PARAMETER = 2  # the exit code; the launch files do not respawn after it
+# Exit codes. The launch files do not respawn after the first two, which a restart cannot cure.
+CANNOT_START, WRONG_PARAMETER, TRY_AGAIN = 1, 2, os.EX_TEMPFAIL
 _STOP = {signal.SIGINT, signal.SIGTERM}
 
 
 def run(module: str, name: str) -> NoReturn:
-    """Exits 0 on SIGINT or SIGTERM, 2 for a wrong parameter, and 1 if the node cannot start."""
+    """Exits 0 on SIGINT or SIGTERM, and with one of the codes above if the node does not start."""
     # Blocked before any library starts a thread, so that a signal interrupts nothing, and only sigwait sees it.
     signal.pthread_sigmask(signal.SIG_BLOCK, _STOP)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its pool spins as it starts; `threads` raises it again
 
     import rclpy
     from rclpy.executors import SingleThreadedExecutor
-    from rclpy.signals import SignalHandlerOptions
 
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    try:
-        node = getattr(importlib.import_module(module), name)()
-    except FaceMemoryError as error:
-        rclpy.logging.get_logger(os.path.basename(sys.argv[0])).fatal(str(error))
-        sys.exit(WRONG_PARAMETER)
-
+    node = _create(module, name)
     executor, stopping, failed = SingleThreadedExecutor(), threading.Event(), threading.Event()
     executor.add_node(node)
     thread = threading.Thread(target=_serve, args=(node, executor, stopping, failed), daemon=True)
@@ -40,14 +35,46 @@ def run(module: str, name: str) -> NoReturn:
 
     stopping.set()
     executor.create_task(lambda: None)  # spin_once returns only when it has run something
-    thread.join(1.0)
-    if not thread.is_alive():  # otherwise it is still starting, perhaps in a download, and has nothing to save
+    while thread.is_alive() and not node.configuring:  # that may be a download, and there is nothing to save yet
+        thread.join(0.1)
+    if not thread.is_alive():
         node.release()
+        node.deliver()
         executor.shutdown()
         node.destroy_node()
         rclpy.shutdown()
     sys.stdout.flush()
-    os._exit(1 if failed.is_set() else 0)  # a service call that still waits for a face must not hold us
+    code = (TRY_AGAIN if may_pass(node.failure) else CANNOT_START) if failed.is_set() else 0
+    os._exit(code)  # a service call that still waits for a face must not hold us
+
+
+def may_pass(error: BaseException | None) -> bool:
+    """Whether the network, a disk or another program's lock is behind it."""
+    if error is None:
+        return False
+    return isinstance(error, (OSError, sqlite3.OperationalError)) or may_pass(error.__cause__)
+
+
+def _create(module: str, name: str) -> Any:
+    import rclpy
+    from rclpy.signals import SignalHandlerOptions
+
+    def give_up(code: int, text: str) -> NoReturn:
+        rclpy.logging.get_logger(os.path.basename(sys.argv[0])).fatal(text)
+        sys.exit(code)
+
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:  # such as a parameter file that is not YAML
+        give_up(WRONG_PARAMETER, str(error))
+    try:
+        return getattr(importlib.import_module(module), name)()
+    except ImportError as error:
+        give_up(CANNOT_START, f"{error}. Run `rosdep install --from-paths src --ignore-src` in the workspace")
+    except FaceMemoryError as error:
+        give_up(WRONG_PARAMETER, str(error))
+    except RuntimeError as error:  # DDS cannot start, as when its network interface is not up yet
+        give_up(TRY_AGAIN, str(error))
 
 
 def _serve(node: Any, executor: Any, stopping: threading.Event, failed: threading.Event) -> None:

@@ -14,11 +14,12 @@ import pytest
 import yaml
 from rcl_interfaces.srv import GetParameters
 from rclpy.parameter import parameter_value_to_python
-from robot import ALAN, Camera, command, names, portrait, wait_for
+from robot import ALAN, Camera, command, names, portrait, to_message, wait_for
 
+from face_memory.api import FaceMemory
 from face_memory.errors import FaceMemoryError
-from face_memory.ros.parameters import defaults_file
-from face_memory.ros.plans import ARGUMENTS, PLANS, dds_environment
+from face_memory.ros.parameters import LIVE, PARAMETERS, defaults_file, parameters_of
+from face_memory.ros.plans import ARGUMENTS, PLANS
 from face_memory.ros.services import SERVICES
 
 ROOT = Path(__file__).parents[2]
@@ -76,7 +77,7 @@ def test_the_config_file_holds_the_defaults():
 
 def test_the_reference_page_has_every_argument_and_service():
     page = (ROOT / "docs" / "ros.md").read_text()
-    assert [each for each in (*ARGUMENTS, *SERVICES) if f"`{each}`" not in page] == []
+    assert [each for each in (*(ARGUMENTS.keys() - PARAMETERS), *LIVE, *SERVICES) if f"`{each}`" not in page] == []
 
 
 def test_an_empty_argument_keeps_the_params_file_and_the_console_opens_the_same_database(tmp_path):
@@ -92,16 +93,35 @@ def test_the_demo_learns_from_a_file_only_into_a_database_that_is_named(video):
     assert PLANS["demo"].processes(source=str(video), database="try.db")[1].parameters == {"database": "try.db"}
 
 
+@pytest.mark.parametrize("name", PARAMETERS)
+def test_every_parameter_is_an_argument_that_reaches_each_node_that_has_it(name):
+    default = "door" if name == "camera" else PARAMETERS[name].default
+    value = "text" if default == "" else default
+    plan = PLANS["face_memory" if name == "camera" else "demo"]
+    for process in plan.processes(**{name: str(value)}):
+        has_it = PARAMETERS[name] in parameters_of(process.executable)
+        assert process.parameters.get(name) == (value if has_it else None)
+
+
+@pytest.mark.parametrize(
+    ("given", "complaint"),
+    [
+        ({"read_only": "yes"}, "read_only must be true or false"),
+        ({"threads": "1.5"}, "threads must be a whole number from 1 to 64"),
+        ({"visit_timeout": "nan"}, "visit_timeout must be a number"),
+        ({"rotation": "45"}, "rotation must be one of"),
+        ({"readonly": "true"}, "Did you mean read_only"),
+    ],
+)
+def test_a_wrong_argument_is_refused_before_anything_starts(given, complaint):
+    with pytest.raises(FaceMemoryError, match=complaint):
+        PLANS["face_memory"].processes(**given)
+
+
 @pytest.mark.parametrize("cameras", ["front", "a=/x,a=/y", "1st=/x"])
 def test_a_wrong_list_of_cameras_is_refused(cameras):
     with pytest.raises(FaceMemoryError, match="name"):
         PLANS["cameras"].processes(cameras=cameras)
-
-
-def test_a_robots_own_dds_settings_are_never_overridden(monkeypatch):
-    assert dds_environment(Path("ours.xml")) == {}
-    monkeypatch.delenv("FASTRTPS_DEFAULT_PROFILES_FILE")
-    assert dds_environment(Path("ours.xml")) == {"FASTRTPS_DEFAULT_PROFILES_FILE": "ours.xml"}
 
 
 @pytest.mark.parametrize("case", ["classic", "neural", "video"])
@@ -118,7 +138,9 @@ def test_the_demo_names_people_and_saves_a_picture(case, video, tmp_path, reques
 
 
 def launch(robot, name, **arguments):
-    words = ["ros2", "launch", "face_memory", f"{name}.launch.py", *(f"{k}:={v}" for k, v in arguments.items())]
+    """`name` is one of ours, or a path."""
+    file = [name] if isinstance(name, Path) else ["face_memory", f"{name}.launch.py"]
+    words = ["ros2", "launch", *file, *(f"{k}:={v}" for k, v in arguments.items())]
     child = robot.run(words, stdin=subprocess.DEVNULL)
     robot.callback(child.stop, signal.SIGINT)  # on SIGTERM, launch would leave its nodes running
     return child
@@ -162,7 +184,77 @@ def test_ros2_launch_respawns_a_node_that_dies_and_the_ros2_commands_work(robot,
 
 
 @needs_ros2
-def test_a_wrong_parameter_ends_ros2_launch(robot):
-    launched = launch(robot, "detector", engine="best", namespace=robot.namespace)
-    launched.process.wait(30)
-    assert launched.log.count("engine must be one of") == 1
+def test_settings_given_to_ros2_launch_reach_the_nodes(robot, video):
+    given = {"read_only": "true", "rotation": "90", "visit_timeout": "7", "sigterm_timeout": "9"}
+    FaceMemory(robot.database, "classic").close()
+    launch(robot, "face_memory", **arguments_for("face_memory", robot, video), **given)
+    assert robot.call("enroll", name="Alan", images=[to_message(portrait(ALAN))]).code == "read_only"
+    reply = robot.client.call(GetParameters, "face_recognizer/get_parameters", names=list(given)[:3])
+    assert [parameter_value_to_python(each) for each in reply.values] == [True, "90", 7.0]
+
+
+@needs_ros2
+@pytest.mark.parametrize(
+    ("name", "given", "cause"),
+    [
+        ("detector", {"engine": "best"}, "engine must be one of"),
+        ("detector", {"params_file": "{folder}/wrong.yaml"}, "max_rate must be a number"),
+        ("detector", {"max_rat": "5"}, "Did you mean max_rate?"),
+        (ROOT / "launch" / "detector.launch.py", {"database": "people.db"}, "database is not an argument"),
+        ("face_memory", {"database": "{folder}/wrong.yaml"}, "wrong.yaml"),
+    ],
+)
+def test_what_a_restart_cannot_cure_is_said_once_and_ros2_launch_fails(robot, name, given, cause):
+    (robot.folder / "wrong.yaml").write_text("/**:\n  ros__parameters:\n    max_rate: fast\n")
+    given = {key: value.format(folder=robot.folder) for key, value in given.items()}
+    launched = launch(robot, name, **{"namespace": robot.namespace, "engine": "classic", **given})
+    assert launched.process.wait(60) == 1
+    assert launched.log.count(cause) == 1 and "Traceback" not in launched.log
+
+
+def documented_include(robot, **changes):
+    """The launch file that docs/ros.md shows, in the robot's namespace and with these arguments."""
+    (text,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "ros.md").read_text(), re.DOTALL)
+    given = {"database": str(robot.database), "engine": "classic", "image": robot.topic, **changes}
+    text = text.replace('"robot1"', repr(robot.root[1:])).replace("}.items()", f", **{given!r}}}.items()")
+    (robot.folder / "robot.launch.py").write_text(text)
+    return robot.folder / "robot.launch.py"
+
+
+@needs_ros2
+def test_the_documented_include_works_under_a_pushed_namespace(robot):
+    launched = launch(robot, documented_include(robot, visit_timout="5"))
+    assert Camera(robot, robot.topic).connect().show(portrait(ALAN)).camera == "head"
+    assert robot.state("head/face_detector") == "active"
+    launched.says("Did you mean visit_timeout?")
+
+
+@needs_ros2
+def test_an_include_that_cannot_start_is_not_respawned_and_leaves_the_rest_running(robot):
+    robot.database.write_bytes(b"not a database" * 100)
+    launched = launch(robot, documented_include(robot))
+    launched.says("process has died")
+    for _ in range(6):  # a second each, and a respawn comes after two
+        robot.diagnosis("head/face_detector")
+    assert launched.log.count("process started") == 2 and launched.stop(signal.SIGINT) == 0
+
+
+UNSCOPED = """<launch>
+  <push_ros_namespace namespace="{robot.root}"/>
+  <include file="$(find-pkg-share face_memory)/launch/cameras.launch.py">
+    <arg name="cameras" value="front={robot.topic}"/>
+    <arg name="database" value="{robot.database}"/>
+    <arg name="engine" value="classic"/>
+  </include>
+  <arg name="namespace" default="mine"/>
+  <arg name="use_sim_time" default="mine"/>
+  <arg name="params_file" default="mine"/>
+  <executable cmd="echo parent: $(var namespace) $(var use_sim_time) $(var params_file)" output="screen"/>
+</launch>"""
+
+
+@needs_ros2
+def test_an_unscoped_include_leaves_no_defaults_in_its_parent(robot):
+    (robot.folder / "robot.launch.xml").write_text(UNSCOPED.format(robot=robot))
+    launch(robot, robot.folder / "robot.launch.xml").says("parent: mine mine mine")
+    assert Camera(robot, robot.topic).connect().show(portrait(ALAN)).camera == "front"

@@ -1,8 +1,11 @@
 import os
 import signal
 import socket
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -58,7 +61,42 @@ def test_a_signal_mid_frame_and_mid_service_exits_cleanly(robot, how):
         wait_for(lambda: robot.present == [""], "the visit")
         for child in (robot.recognizer, robot.detector):
             assert child.stop(how) == 0 and "Traceback" not in child.log
-    wait_for(lambda: robot.story() == [("arrived", ""), ("left", "")], "LEFT")
+    wait_for(lambda: len(robot.events) >= 2, "LEFT")
+    assert robot.story() == [("arrived", ""), ("left", "")]
+
+
+LISTENER = """
+import sys
+from face_memory.msg import IdentityEvent
+from face_memory.ros.client import Client
+client = Client(sys.argv[1])
+client.subscribe(IdentityEvent, "events", lambda event: print("left" if event.kind == event.LEFT else "", flush=True))
+client.meet("face_recognizer")
+print("listening", flush=True)
+sys.stdin.read()
+"""
+
+
+def test_a_subscriber_that_is_stalled_as_the_node_stops_still_gets_the_left(robot):
+    camera = robot.start(camera_timeout=600.0)
+    camera.hold(portrait(ALAN), 60)
+    wait_for(lambda: robot.events, "the visit")
+    listener = robot.run([sys.executable, "-c", LISTENER, robot.namespace], stdin=subprocess.PIPE)
+    listener.says("listening")
+    listener.process.send_signal(signal.SIGSTOP)
+    robot.recognizer.process.send_signal(signal.SIGINT)
+    with suppress(subprocess.TimeoutExpired):
+        robot.recognizer.process.wait(2)
+    listener.process.send_signal(signal.SIGCONT)
+    listener.says("left")
+
+
+def test_live_parameters_and_no_others_can_be_set_while_the_nodes_run(robot):
+    robot.start()
+    for node in NODES:
+        for each in parameters_of(node):
+            accepted = robot.set_parameter(node, each.name, each.default).successful
+            assert accepted == each.metadata["live"], each.name
 
 
 def test_a_stopped_node_leaves_the_graph_at_once(robot):
@@ -69,7 +107,7 @@ def test_a_stopped_node_leaves_the_graph_at_once(robot):
     wait_for(lambda: running() >= set(NODES), "the nodes")
     for child in (robot.recognizer, robot.detector):
         child.stop(signal.SIGINT)
-    wait_for(lambda: not running() & set(NODES), "the nodes to leave", 5)  # a dead node's lease lasts 20 s
+    wait_for(lambda: not running() & set(NODES), "the nodes to leave", 15)  # a dead node's lease lasts 20 s
 
 
 @pytest.mark.parametrize("node", ["detector", "recognizer"])
@@ -91,13 +129,25 @@ def test_one_node_restarts_without_a_name_landing_on_the_wrong_track(robot, node
     [
         ({"min_face_size": 3}, "min_face_size must be a whole number from 16 to 1000"),
         ({"max_rate": "fast"}, "max_rate must be a number from 0.0 to 1000.0"),
-        ({"engine": "best"}, "engine must be one of auto, neural, classic"),
+        ({"rotation": 45}, "rotation must be one of auto, 0, 90"),
     ],
 )
 def test_a_wrong_parameter_stops_start_up_with_its_name_and_bounds(robot, parameter, complaint):
     detector = robot.start_detector(**parameter)
     assert detector.process.wait(30) == 2
     assert complaint in detector.log and "Traceback" not in detector.log
+
+
+def test_a_cause_that_may_pass_has_an_exit_code_of_its_own(robot, tmp_path):
+    pytest.importorskip("openvino")
+    assert robot.start_detector("neural", model_dir=str(tmp_path)).process.wait(30) == os.EX_TEMPFAIL
+    assert "could not download" in robot.detector.log
+
+
+def test_a_parameter_file_that_is_not_yaml_is_a_wrong_parameter(robot, tmp_path):
+    (tmp_path / "bad.yaml").write_text("engine: [")
+    assert robot.start_detector(arguments={"params_file": str(tmp_path / "bad.yaml")}).process.wait(30) == 2
+    assert "bad.yaml" in robot.detector.log and "Traceback" not in robot.detector.log
 
 
 def test_a_damaged_database_stops_start_up_and_is_left_alone(robot):
