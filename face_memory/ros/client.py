@@ -4,10 +4,15 @@ from __future__ import annotations
 
 import os
 import threading
+import time
 from collections.abc import Callable
+from contextlib import suppress
+from posixpath import dirname, join
 from typing import Any
 
 import rclpy
+from lifecycle_msgs.srv import GetState
+from rclpy.exceptions import InvalidHandle
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
@@ -28,6 +33,7 @@ class Client:
             enable_rosout=False,
         )
         self._clients: dict[str, Any] = {}
+        self._probes: dict[str, Any] = {}  # by service, until its node is known to have discovered its client
         self._lock, self._closing = threading.Lock(), threading.Event()
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
@@ -38,15 +44,29 @@ class Client:
         """The reply, whether it says `success` or not. Raises if the service, or its reply, takes `wait` seconds."""
         with self._lock:
             if service not in self._clients:
+                owner = dirname(service)  # of a parameter or lifecycle service
+                if kind.__module__.startswith("face_memory."):
+                    owner = join(owner, "face_recognizer")
                 self._clients[service] = self.node.create_client(kind, service)
-        client, answered = self._clients[service], threading.Event()
-        if client.wait_for_service(wait):
-            future = client.call_async(kind.Request(**fields))
-            future.add_done_callback(lambda _: answered.set())
-            if answered.wait(wait):
-                return future.result()
-            client.remove_pending_request(future)
+                self._probes[service] = self._probe(owner)
+        probe = self._probes.get(service)
+        if probe is None or _is_answered(probe, wait):
+            self._probes.pop(service, None)
+            if (reply := _ask(self._clients[service], kind.Request(**fields), wait)) is not None:
+                return reply
         raise FaceMemoryError(Code.INACTIVE, f"{self.node.resolve_service_name(service)} does not answer")
+
+    def meet(self, node: str, wait: float = 30.0) -> None:
+        """Wait until that node runs, and has discovered every subscription that this client has so far."""
+        if not _is_answered(self._probe(node), wait):
+            raise FaceMemoryError(Code.INACTIVE, f"{self.node.resolve_service_name(node)} does not answer")
+
+    def _probe(self, node: str) -> Any:
+        """A node sends nothing, not even a reply, to a reader that it has not discovered, and we cannot see that.
+
+        But it discovers our readers in the order of their making, so a reply to the newest vouches for all.
+        """
+        return self.node.create_client(GetState, f"{node}/get_state")
 
     def subscribe(self, kind: Any, topic: str, callback: Callable[[Any], None], qos: Any = 100) -> None:
         self.node.create_subscription(kind, topic, callback, qos)
@@ -67,4 +87,25 @@ class Client:
 
     def _spin(self) -> None:
         while not self._closing.is_set():
-            self._executor.spin_once()
+            with suppress(InvalidHandle):  # another thread has just destroyed a publisher or a subscription
+                self._executor.spin_once()
+
+
+def _ask(client: Any, request: Any, wait: float) -> Any:
+    """The reply, or None."""
+    if not client.wait_for_service(wait):
+        return None
+    future, answered = client.call_async(request), threading.Event()
+    future.add_done_callback(lambda _: answered.set())
+    if answered.wait(wait):
+        return future.result()
+    client.remove_pending_request(future)
+    return None
+
+
+def _is_answered(probe: Any, wait: float) -> bool:
+    deadline = time.monotonic() + wait
+    while (left := deadline - time.monotonic()) > 0:
+        if _ask(probe, GetState.Request(), min(left, 1.0)) is not None:
+            return True
+    return False

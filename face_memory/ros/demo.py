@@ -24,6 +24,7 @@ from face_memory.media.sources import open_source
 from face_memory.msg import Identity, IdentityArray, IdentityEvent
 from face_memory.ros import demo_scene as scene
 from face_memory.ros.client import Client
+from face_memory.ros.dds import this_machine_only
 from face_memory.ros.images import to_bgr, to_message
 from face_memory.ros.local import command, dds_profile, stop, wait_for
 from face_memory.ros.plans import PLANS, dds_environment
@@ -126,12 +127,12 @@ def run(source: str, picture: Path, seconds: float) -> None:
     engine, namespace = choose_engine(Settings()), f"face_memory_demo_{os.getpid()}"
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory())
-        os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
-        os.environ.update(dds_environment(dds_profile()), ROS_LOG_DIR=folder)
+        os.environ.update(this_machine_only() | dds_environment(dds_profile()), ROS_LOG_DIR=folder)
         plan = PLANS["demo"].processes(source=source, engine=engine, namespace=namespace, database=f"{folder}/demo.db")
         demo = Demo(stack.enter_context(Client(namespace)))
         for process in plan if source else plan[:-1]:
             stack.callback(stop, subprocess.Popen(command(process), start_new_session=True))
+        demo.client.meet("face_recognizer", 60)
         if source:
             demo.own_source(seconds)
         else:

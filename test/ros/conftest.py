@@ -28,18 +28,17 @@ elif MISSING:
 @pytest.fixture(scope="session", autouse=True)
 def own_ros_network(tmp_path_factory):
     """Nothing here is seen from another machine, or by a robot that runs on this one."""
+    from face_memory.ros.dds import profile_variable, this_machine_only
     from face_memory.ros.local import dds_profile
 
-    for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "FASTDDS_DEFAULT_PROFILES_FILE"):
+    profiles = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+    for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", *profiles):
         os.environ.pop(name, None)
     os.environ.update(
-        ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST",
+        this_machine_only() | {profile_variable(): str(dds_profile())},
         ROS_DOMAIN_ID=str(70 + os.getpid() % 30),
         ROS_LOG_DIR=str(tmp_path_factory.mktemp("ros_log")),
-        FASTRTPS_DEFAULT_PROFILES_FILE=str(dds_profile()),
     )
-    if os.environ.get("ROS_DISTRO") == "humble":
-        os.environ["ROS_LOCALHOST_ONLY"] = "1"
 
 
 @pytest.fixture

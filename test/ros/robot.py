@@ -2,11 +2,13 @@
 
 import itertools
 import secrets
+import shutil
 import subprocess
 import threading
 import time
 from contextlib import ExitStack, contextmanager
 
+import pytest
 from diagnostic_msgs.msg import DiagnosticArray
 from face_memory.msg import IdentityArray, IdentityEvent
 from lifecycle_msgs.msg import Transition
@@ -31,6 +33,14 @@ EMPTY = scene.room()
 
 def portrait(subject, number=1, x=320):
     return scene.room((scene.photo(subject, number), x))
+
+
+def isolated():
+    """The prefix that runs a command in a network of its own, or skips."""
+    prefix = ["unshare", "--map-root-user", "--net"]
+    if not shutil.which("ip") or subprocess.run([*prefix, "true"]).returncode:
+        pytest.skip("needs iproute2, and the right to make network namespaces")
+    return [*prefix, "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 
 
 def names(answer):
@@ -85,7 +95,8 @@ class Camera:
         return [self.show(frame) for _ in range(count)][-1]
 
     def connect(self, frame=EMPTY):
-        """Wait until frames get through both nodes."""
+        """Wait for discovery: until the recognizer knows the robot's subscriptions, and frames get through."""
+        self.robot.meet("face_recognizer")
 
         def answered():
             try:
@@ -179,6 +190,9 @@ class Robot(ExitStack):
         if not hasattr(self, "camera"):
             self.camera = Camera(self, self.topic)
         return self.camera.connect()
+
+    def meet(self, node):
+        self.client.meet(node, 60)
 
     def call(self, service, /, **fields):
         return self.client.call(SERVICES[service], service, **fields)

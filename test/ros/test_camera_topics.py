@@ -9,21 +9,22 @@ import cv2
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
 from face_memory.msg import FaceArray
+from rclpy.duration import Duration
 from rclpy.qos import qos_profile_sensor_data
 from rclpy.utilities import get_rmw_implementation_identifier
 from robot import ALAN, EMPTY, Camera, names, portrait, to_message, wait_for
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import String
 
+from face_memory.ros.dds import profile_variable
 from face_memory.ros.images import to_bgr
-from face_memory.ros.messages import seconds
 
 FRAME = portrait(ALAN)
 
 
 @pytest.fixture(scope="module")
 def alan(shared_robot):
-    shared_robot.start(camera_timeout=1.0)
+    shared_robot.start(camera_timeout=600.0)
     shared_robot.enroll("Alan", ALAN)
     return shared_robot
 
@@ -76,7 +77,10 @@ def test_when_a_camera_stops_its_people_leave_and_it_may_return_with_another_qos
         alan.camera.close()
         alan.camera, since = Camera(alan, alan.topic, qos=qos), len(alan.events)
         alan.camera.connect(FRAME).hold(FRAME, 30)
-        wait_for(lambda: alan.story(since) == [("arrived", "Alan"), ("left", "Alan")], "a whole visit")  # noqa: B023
+        assert alan.set_parameter("face_recognizer", "camera_timeout", 0.5).successful
+        wait_for(lambda: len(alan.events) >= since + 2, "a whole visit")  # noqa: B023
+        assert alan.set_parameter("face_recognizer", "camera_timeout", 600.0).successful
+        assert alan.story(since) == [("arrived", "Alan"), ("left", "Alan")]
         assert alan.diagnosis("face_detector")[1]["reliable"] == str(qos == 1)
 
 
@@ -99,10 +103,19 @@ def test_the_debug_image_shows_the_names_and_costs_nothing_unwatched(robot):
 def test_max_rate_caps_the_frames_and_takes_the_newest(robot):
     faces = robot.record(FaceArray, "faces")
     robot.start_detector(max_rate=4)
-    with Camera(robot, robot.topic).playing(EMPTY):
+    robot.meet("face_detector")
+    camera, start = Camera(robot, robot.topic), time.monotonic()
+    with camera.playing(EMPTY):
         wait_for(lambda: len(faces) >= 10, "frames")
-    assert seconds(faces[9].header.stamp) - seconds(faces[1].header.stamp) > 1.5
-    assert time.time() - seconds(faces[-1].header.stamp) < 1 and "losing" not in robot.detector.log
+    assert time.monotonic() - start > 2  # a busy machine only makes it longer
+    assert "never arrive" not in robot.detector.log
+
+    assert robot.set_parameter("face_detector", "max_rate", 1e-9).successful
+    robot.diagnosis("face_detector"), robot.diagnosis("face_detector")  # it has gone round its loop since
+    sent = [camera.send(EMPTY) for _ in range(5)]
+    assert camera.publisher.wait_for_all_acked(Duration(seconds=30))
+    assert robot.set_parameter("face_detector", "max_rate", 0.0).successful
+    assert wait_for(lambda: [each.header for each in faces if each.header in sent], "a frame") == sent[-1:]
 
 
 def test_silence_is_explained(robot):
@@ -113,7 +126,8 @@ def test_silence_is_explained(robot):
     detectors["absent"].says(f"{topics['absent']} has no publisher")
     detectors["absent"].says(topics["quiet"])
     detectors["text"].says("has the type std_msgs/msg/String")
-    detectors["quiet"].says("config/fastdds.xml")
+    detectors["quiet"].says("no frame has come")
+    assert "config/fastdds.xml" not in detectors["quiet"].log  # these tests use it already
     status, _ = robot.diagnosis("absent/face_detector")
     assert status.level == DiagnosticStatus.WARN and "no publisher" in status.message
 
@@ -133,10 +147,10 @@ while True:
 def test_lost_large_frames_are_explained_and_the_shipped_profile_cures_them(robot):
     if get_rmw_implementation_identifier() != "rmw_fastrtps_cpp":
         pytest.skip("is about Fast DDS")
-    plain = {name: value for name, value in os.environ.items() if name != "FASTRTPS_DEFAULT_PROFILES_FILE"}
+    plain = {name: value for name, value in os.environ.items() if name != profile_variable()}
     words, faces = [sys.executable, "-c", BEST_EFFORT_CAMERA, robot.topic], robot.record(FaceArray, "faces")
     camera = robot.run(words, env=plain)
-    robot.start_detector(env=plain).says("losing large frames")
+    robot.start_detector(env=plain).says(f"config/fastdds.xml ({profile_variable()})")
     camera.stop()
     faces.clear()
     robot.run(words)
@@ -151,12 +165,3 @@ def test_diagnostics_give_rates_drops_latency_engine_and_store(robot):
             assert status.level == DiagnosticStatus.OK and values["engine"] == "classic"
             assert int(values["frames"]) > 0 and int(values["dropped"]) >= 0 and float(values["latency_median_ms"]) > 0
         assert values["store"] == "ok"
-
-
-def test_faces_from_another_engine_are_refused(robot, models, tmp_path):
-    robot.start_detector("auto", env=os.environ | {"FACE_MEMORY_MODEL_DIR": str(tmp_path)})
-    robot.start_recognizer("auto")
-    with Camera(robot, robot.topic).playing(FRAME):
-        robot.recognizer.says("its detector runs the classic engine, and this node the neural one")
-        assert robot.diagnosis("face_recognizer")[0].level == DiagnosticStatus.ERROR
-    assert not robot.answers

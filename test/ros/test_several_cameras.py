@@ -1,20 +1,14 @@
 import json
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-from robot import ALAN, EMPTY, PLANS, Camera, command, names, portrait, wait_for
-
-UNSHARE = ["unshare", "--map-root-user", "--net"]
+from robot import ALAN, EMPTY, PLANS, Camera, command, isolated, names, portrait, wait_for
 
 
 def test_two_machines_never_exchange_names_or_track_ids(tmp_path):
-    if not shutil.which("ip") or subprocess.run([*UNSHARE, "true"]).returncode:
-        pytest.skip("needs iproute2, and the right to make network namespaces")
     script = Path(__file__).with_name("two_machines.py")
-    subprocess.run([*UNSHARE, sys.executable, script, tmp_path], check=True, timeout=180)
+    subprocess.run([*isolated(), sys.executable, script, tmp_path], check=True, timeout=180)
     result = json.loads((tmp_path / "result.json").read_text())
     assert {(camera, name) for camera, name, _ in result["seen"] if name} == {("front", "Alan"), ("back", "Ben")}
     tracks = [{track for camera, _, track in result["seen"] if camera == each} for each in ("front", "back")]

@@ -33,7 +33,7 @@ def add_machine(number):
 
 
 def main(folder):
-    for words in ("link set lo up", "link add switch type bridge", "address add 192.0.2.1/24 dev switch"):
+    for words in ("link add switch type bridge", "address add 192.0.2.1/24 dev switch"):
         ip(words)
     ip("link set switch up")
     machines = [add_machine(number) for number in (2, 3)]
