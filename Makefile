@@ -3,22 +3,28 @@ PYTHON ?= python3
 WHEELS ?= jazzy
 VENV ?= .venv$(if $(ROS_DISTRO),-$(ROS_DISTRO))
 RUN = . $(VENV)/env.sh &&
+# A sourced ROS brings pytest plugins that were written for an older pytest, and that we do not use.
+PYTEST = pytest -p no:launch_testing -p no:launch_ros
 SHELL = bash
 
-.PHONY: demo test lint stress bench build clean
+.PHONY: demo test test-arm lint stress bench build clean
 
 demo: build
 	$(RUN) python -m face_memory.ros.demo $(if $(SOURCE),--source "$(SOURCE)")
 
-# DDS discovery can stall on a busy machine, so a test that only timed out waiting for a node gets a second try.
 test: build lint
-	$(RUN) pytest --reruns 1 --only-rerun "waited [0-9.]+ s for" $(ARGS)
+	$(RUN) $(PYTEST) $(ARGS)
+
+test-arm: $(VENV)/arm/python
+	$(RUN) python -m face_memory.cli models
+	$(VENV)/arm/python test/on_arm.py $(ARGS)
 
 lint: $(VENV)/tools.done
 	$(RUN) ruff check . && ruff format --check . && mypy
+	$(RUN) mypy --allow-untyped-defs --cache-dir .mypy_cache/tools tools
 
 stress: build $(VENV)/tools.done
-	$(RUN) pytest -m stress $(ARGS)
+	$(RUN) $(PYTEST) -m stress $(ARGS)
 
 bench: build $(VENV)/peers.done
 	$(RUN) python -m benchmarks $(ARGS)
@@ -32,6 +38,9 @@ clean:
 
 $(VENV)/env.sh: setup.py scripts/make_venv.py
 	$(PYTHON) scripts/make_venv.py $(VENV) $(WHEELS)
+
+$(VENV)/arm/python: $(VENV)/env.sh scripts/make_arm.sh
+	$(RUN) scripts/make_arm.sh $(VENV)/arm
 
 $(VENV)/tools.done: $(VENV)/env.sh
 	$(RUN) pip install -q -c $(VENV)/constraints.txt -e ".[bags,console,evaluate,test]"

@@ -25,13 +25,16 @@
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>ros2launch</exec_depend>
+  <exec_depend>ros2run</exec_depend>
   <exec_depend>rosidl_default_runtime</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
+  <exec_depend>libopencv-dev</exec_depend>  <!-- brings opencv-data, the cascades, which has no key -->
   <exec_depend>python3-flask</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-pil</exec_depend>
+  <exec_depend>python3-pip</exec_depend>  <!-- for OpenVINO, which has no key -->
   <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-waitress</exec_depend>
   <exec_depend>python3-yaml</exec_depend>

@@ -8,11 +8,16 @@ from face_memory.vision.cascade import CascadeDetector
 from face_memory.vision.finder import find_in_photo
 from face_memory.vision.landmarks import LandmarkModel
 
-pytest.importorskip("sklearn", reason="fitting needs the evaluate extra")
-from tools.fit_classic import main
+
+@pytest.fixture
+def main():
+    pytest.importorskip("sklearn", reason="fitting needs the evaluate extra")
+    from tools.fit_classic import main
+
+    return main
 
 
-def test_a_small_fit_places_landmarks_and_tells_people_apart(data, models, tmp_path):
+def test_a_small_fit_places_landmarks_and_tells_people_apart(data, models, tmp_path, main):
     main([str(data), "--out", str(tmp_path), "--faces", "1000", "--without", "pointing04", "clips", "s01"])
     detector = CascadeDetector(LandmarkModel.load(tmp_path / "landmarks.npz"))
     matcher = FusedMatcher(Basis.load(tmp_path / "whitening.npz"))
@@ -27,7 +32,7 @@ def test_a_small_fit_places_landmarks_and_tells_people_apart(data, models, tmp_p
 @pytest.mark.parametrize(
     ("without", "complaint"), [(["clips"], "no pointing04"), (["clips", "pointing04", "s9"], "s9")]
 )
-def test_a_missing_set_or_person_is_named(tmp_path, capsys, without, complaint):
+def test_a_missing_set_or_person_is_named(tmp_path, capsys, without, complaint, main):
     (tmp_path / "orl").mkdir()
     with pytest.raises(SystemExit):
         main([str(tmp_path), "--out", str(tmp_path), "--without", *without])

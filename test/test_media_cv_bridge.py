@@ -1,6 +1,7 @@
 """The nodes' way in, with real messages and whichever cv_bridge is installed."""
 
 import array
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -9,12 +10,12 @@ from camera_messages import ENCODINGS, colour_chart, compressed_message, image_m
 from face_memory.errors import FaceMemoryError
 from face_memory.media.frames import decode_image
 
-pytest.importorskip("cv_bridge")
+if find_spec("cv_bridge"):
+    from sensor_msgs.msg import CompressedImage, Image
 
-from sensor_msgs.msg import CompressedImage, Image
+    from face_memory.ros.images import to_bgr, to_message
 
-from face_memory.ros.images import to_bgr, to_message
-
+pytestmark = pytest.mark.skipif(not find_spec("cv_bridge"), reason="needs cv_bridge")
 SCENE = colour_chart()
 
 
