@@ -14,8 +14,7 @@ rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES ${message_
 
 # The generator has already called ament_python_install_package for this name, so our modules go in beside its own
 # __init__.py. With a REGEX to leave ours out, --symlink-install would copy them.
-file(GLOB entries CONFIGURE_DEPENDS face_memory/*)
-list(FILTER entries EXCLUDE REGEX "/__(init__\\.py|pycache__)$")
+file(GLOB entries CONFIGURE_DEPENDS "face_memory/[a-z]*")
 foreach(entry ${entries})
   if(IS_DIRECTORY "${entry}")
     install(DIRECTORY "${entry}" DESTINATION "${PYTHON_INSTALL_DIR}/${PROJECT_NAME}"

@@ -16,13 +16,14 @@ from robot import ALAN, Camera, names, portrait
 
 ROOT = Path(__file__).parents[2]
 MODULE_OF_KEY = {"python3-opencv": "cv2", "python3-pil": "PIL"}
-# Refuses our own imports of anything in ABSENT, as if it were not installed.
+# Refuses to our own code, not counting the generated messages, anything in ABSENT, as if it were not installed.
 SITECUSTOMIZE = """
-import builtins, importlib.util
+import builtins, importlib.util, re
 
 def guarded(real):
     def call(name, *arguments, **keywords):
-        if name.split(".")[0] in ABSENT and sys._getframe(1).f_globals.get("__name__", "").startswith("face_memory"):
+        caller = sys._getframe(1).f_globals.get("__name__", "")
+        if name.split(".")[0] in ABSENT and re.match("face_memory.(?!msg|srv|action)", caller):
             if real is not real_import:
                 return None
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
@@ -44,8 +45,7 @@ def test_what_rosdep_installs_is_enough_to_name_someone(robot, engine):
     manifest = ElementTree.parse(ROOT / "package.xml").getroot()
     keys = [each.text for each in manifest if each.tag in ("depend", "exec_depend")]
     declared = {MODULE_OF_KEY.get(key, key.removeprefix("python3-")) for key in keys}
-    others = packages_distributions().keys() - declared - sys.stdlib_module_names
-    absent = {name for name in others if not name.startswith(("face_memory", "rosidl_"))}  # our messages need rosidl
+    absent = packages_distributions().keys() - declared - {"face_memory"} - sys.stdlib_module_names
     camera = robot.start(engine, env=without(absent, robot.folder))
     robot.enroll("Alan", ALAN)
     assert names(camera.hold(portrait(ALAN), 30)) == ["Alan"]
