@@ -10,6 +10,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from face_memory.vision.face import Array
 
 # Importing OpenVINO imports its model converter, which reports home. OpenVINO does without it if it is absent.
@@ -22,6 +24,8 @@ from openvino.preprocess import PrePostProcessor  # noqa: E402
 
 __all__ = ["Network", "ops"]
 
+KEPT_KERNELS = 200  # a few input shapes' worth. OpenVINO would keep 5,000, which photos of mixed sizes fill with 600 MB
+
 
 def _dequantize(node: Any) -> Any:
     """SFace's block-wise DequantizeLinear. No OpenVINO for Python 3.10, which Humble has, can read it unaided."""
@@ -32,41 +36,54 @@ def _dequantize(node: Any) -> Any:
 
 
 class Network:
-    """An ONNX model that takes one uint8 image and gives one array. Safe to call from any thread."""
+    """A model that takes one uint8 image and gives one array. Safe to call from any thread."""
 
     def __init__(
         self,
-        path: Path,
+        source: Path | Callable[[Any], Any],
         threads: int,
         side: int = -1,
         join: Callable[[Any], Any] | None = None,
         full_precision: bool = False,
     ) -> None:
-        """`side` fixes a square input, which is quicker. `join` makes one graph node of a model's several outputs.
+        """`source` is an ONNX file, or builds the graph on an input node. `side` fixes a square input, which is
+        quicker. `join` makes one graph node of a file's several outputs.
 
         It is compiled on first use, so that listing or renaming people never pays for it.
         """
-        self._path, self._side, self._join = path, side, join
+        self._source, self._side, self._join = source, side, join
         self._config = {"INFERENCE_NUM_THREADS": threads, "NUM_STREAMS": 1, "ENABLE_CPU_PINNING": False}
+        if side < 0:
+            self._config["CPU_RUNTIME_CACHE_CAPACITY"] = KEPT_KERNELS
         self._precision = {"INFERENCE_PRECISION_HINT": "f32"} if full_precision else {}
         self._lock = threading.Lock()
+
+    def _read(self, core: Any) -> Any:
+        if callable(self._source):
+            image = ops.parameter([1, 3, self._side, self._side], np.float32)
+            return ov.Model([self._source(image).output(0)], [image])
+        core.add_extension(ConversionExtension("DequantizeLinear", _dequantize))
+        model = core.read_model(self._source.read_bytes())
+        output = self._join(model).output(0) if self._join else model.output().node.input_value(0)
+        return ov.Model([output], model.get_parameters()[:1])  # SFace also lists its weights as inputs, unused
 
     @cached_property
     def _compiled(self) -> tuple[Any, Any, Any]:
         core = ov.Core()
-        core.add_extension(ConversionExtension("DequantizeLinear", _dequantize))
-        model = core.read_model(self._path.read_bytes())
-        output = self._join(model).output(0) if self._join else model.output().node.input_value(0)
-        model = ov.Model([output], model.get_parameters()[:1])  # SFace also lists its weights as inputs, unused
+        model = self._read(core)
         model.reshape([1, 3, self._side, self._side])
         steps = PrePostProcessor(model)
         steps.input().tensor().set_element_type(ov.Type.u8).set_layout(ov.Layout("NHWC"))
         steps.input().model().set_layout(ov.Layout("NCHW"))
         request = core.compile_model(steps.build(), "CPU", {**self._config, **self._precision}).create_infer_request()
-        del model, output, steps
+        del model, steps
         if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # glibc would keep what compiling has freed
             trim(0)
         return request, request.get_input_tensor(), request.get_output_tensor()
+
+    def compile(self) -> None:
+        with self._lock:
+            _ = self._compiled
 
     def __call__(self, image: Array) -> Array:
         with self._lock:

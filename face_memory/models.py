@@ -1,12 +1,14 @@
-"""Where the two model files are, and how to get them."""
+"""Where the model files are, and how to get them."""
 
 from __future__ import annotations
 
 import hashlib
+import logging
 import os
 import tempfile
 import threading
 import time
+from collections.abc import Sequence
 from concurrent.futures import Future, wait
 from http.client import HTTPException, HTTPResponse
 from pathlib import Path
@@ -15,11 +17,24 @@ from urllib.request import urlopen
 
 from face_memory.errors import Code, FaceMemoryError
 
+log = logging.getLogger(__name__)
+
+NO_PICTURE_FILES = "Prints and screens count as people until `face-memory models` has fetched MiniFASNet"
+
 
 class ModelFile(NamedTuple):
     repository: str
     name: str
     sha256: str
+    address: str = ""  # of a file that is not on the model hub
+
+    @property
+    def url(self) -> str:
+        """A mirror of the hub, which HF_ENDPOINT names, is asked for every file, and no other host is."""
+        mirror = os.environ.get("HF_ENDPOINT", "").rstrip("/")
+        if self.address and not mirror:
+            return self.address
+        return f"{mirror or 'https://huggingface.co'}/{self.repository}/resolve/main/{self.name}"
 
 
 YUNET = ModelFile(
@@ -35,6 +50,21 @@ SFACE = ModelFile(
 FILES = (YUNET, SFACE)
 
 
+def _minifasnet(part: str, sha256: str) -> ModelFile:
+    repository, commit = "minivision-ai/Silent-Face-Anti-Spoofing-APK", "83329c97ba1153e2bbdd374dee1b5d33a7367dc7"
+    address = f"https://raw.githubusercontent.com/{repository}/{commit}/engine/src/main/assets/live/model_{part}"
+    return ModelFile(repository, f"minifasnet_{part}", sha256, address)
+
+
+# The neural engine runs without these, and then tells pictures from people only by depth.
+PICTURE_FILES = (
+    _minifasnet("1.param", "88d3202267126ba3733ac4b606830d125fa0089449173b38b333dd15d4cef8d2"),
+    _minifasnet("1.bin", "60ba49675c24bc3533ccdc997499389955d3c8f7a9244ecee8bce929eea23509"),
+    _minifasnet("2.param", "bfb10dec01036d2515779e604b00b7311e9a67d0777a8c43974f5e9735cd27b0"),
+    _minifasnet("2.bin", "03318b9102e16321f171bf308609ce070d1c2d715c6b9213cdde4e0748a4421a"),
+)
+
+
 def locate(model_dir: str = "") -> Path:
     cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "face_memory"
     return Path(model_dir or os.environ.get("FACE_MEMORY_MODEL_DIR") or cache).expanduser()
@@ -44,23 +74,37 @@ def _intact(path: Path, model: ModelFile) -> bool:
     return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == model.sha256
 
 
-def present(model_dir: str = "") -> bool:
-    """Whether both files are there, whole. The calibration holds for these exact weights only."""
-    return all(_intact(locate(model_dir) / model.name, model) for model in FILES)
+def present(model_dir: str = "", files: Sequence[ModelFile] = ()) -> bool:
+    """Whether these files, or else FILES, are there, whole. The calibration holds for these exact weights only."""
+    return all(_intact(locate(model_dir) / model.name, model) for model in files or FILES)
 
 
-def download(model_dir: str = "", patience: float = 60.0, deadline: float = float("inf")) -> Path:
-    """Fetch what is missing or damaged. Gives up after `patience` seconds of silence, or `deadline` seconds in all."""
+def download(
+    model_dir: str = "", patience: float = 60.0, deadline: float = float("inf"), files: Sequence[ModelFile] = ()
+) -> Path:
+    """Fetch what is missing or damaged. Gives up after `patience` seconds of silence, or `deadline` seconds in all.
+
+    Unless `files` are named, these are FILES. PICTURE_FILES are then tried only along with one of those, so that an
+    install that works never waits for a network.
+    """
     folder, end = locate(model_dir), time.monotonic() + deadline
-    hub = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
-    for model in FILES:
-        if not _intact(folder / model.name, model):
-            url = f"{hub}/{model.repository}/resolve/main/{model.name}"
-            try:
-                _fetch(url, folder, model, patience, end)
-            except (OSError, HTTPException) as error:
-                raise FaceMemoryError(Code.NO_MODELS, f"could not download {url} to {folder}: {error}") from error
+    if _fetch_missing(files or FILES, folder, patience, end) and not files:
+        try:
+            _fetch_missing(PICTURE_FILES, folder, patience, end)
+        except FaceMemoryError as error:
+            log.warning("%s: %s", NO_PICTURE_FILES, error)
     return folder
+
+
+def _fetch_missing(files: Sequence[ModelFile], folder: Path, patience: float, end: float) -> bool:
+    """Whether any was missing."""
+    missing = [model for model in files if not _intact(folder / model.name, model)]
+    for model in missing:
+        try:
+            _fetch(model.url, folder, model, patience, end)
+        except (OSError, HTTPException) as error:
+            raise FaceMemoryError(Code.NO_MODELS, f"could not download {model.url} to {folder}: {error}") from error
+    return bool(missing)
 
 
 def _connect(url: str, patience: float) -> HTTPResponse:

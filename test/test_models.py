@@ -1,4 +1,5 @@
 import hashlib
+import json
 import logging
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import pytest
 from support import refused
 
 from face_memory import engine, models
+from face_memory.cli.main import main
 from face_memory.errors import Code
 from face_memory.settings import Settings
 
@@ -29,13 +31,16 @@ class Hub(SimpleHTTPRequestHandler):
 
 @pytest.fixture
 def hub(tmp_path, monkeypatch):
-    """A local hub with one small model."""
+    """A local hub with one small model, and an optional one."""
     model = models.ModelFile("maker/model", "weights.onnx", hashlib.sha256(WEIGHTS).hexdigest())
     server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Hub, directory=tmp_path / "hub"))
     server.requests, server.delay, server.file = 0, 0, tmp_path / "hub/maker/model/resolve/main/weights.onnx"
     server.file.parent.mkdir(parents=True)
     server.file.write_bytes(WEIGHTS)
+    server.optional = server.file.with_name("optional.bin")
+    server.optional.write_bytes(WEIGHTS)
     monkeypatch.setattr(models, "FILES", (model,))
+    monkeypatch.setattr(models, "PICTURE_FILES", (model._replace(name="optional.bin"),))
     monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
     monkeypatch.setenv("FACE_MEMORY_MODEL_DIR", str(tmp_path / "models"))
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
@@ -48,7 +53,30 @@ def test_models_are_downloaded_once(hub):
     assert not models.present()
     assert (models.download() / "weights.onnx").read_bytes() == WEIGHTS
     assert engine.choose_engine(Settings()) == "neural"
-    assert models.present() and hub.requests == 1
+    assert models.present() and models.present(files=models.PICTURE_FILES) and hub.requests == 2
+
+
+def test_the_engine_is_neural_without_the_optional_files_and_does_not_ask_for_them_again(hub, caplog):
+    hub.optional.unlink()
+    with caplog.at_level(logging.WARNING):
+        assert engine.choose_engine(Settings()) == engine.choose_engine(Settings(engine="neural")) == "neural"
+    (line,) = caplog.messages
+    assert "face-memory models" in line and hub.requests == 2
+
+
+def test_the_command_adds_the_optional_files_to_an_install_that_lacks_them(hub, capsys):
+    models.download(files=models.FILES)
+    for arguments, ready in ((["--check"], False), ([], True)):
+        assert main(["models", "--json", *arguments]) == 0
+        assert json.loads(capsys.readouterr().out)["pictures_ready"] == ready
+
+
+def test_a_file_from_elsewhere_is_fetched_from_its_makers_unless_a_mirror_is_named(monkeypatch):
+    model = models.PICTURE_FILES[0]
+    monkeypatch.setenv("HF_ENDPOINT", "http://127.0.0.1:9/")
+    assert model.url.startswith("http://127.0.0.1:9/minivision-ai/")
+    monkeypatch.delenv("HF_ENDPOINT")
+    assert model.url == model.address and model.url.endswith("/live/model_1.param")
 
 
 def test_a_wrong_checksum_leaves_no_file(hub):

@@ -9,10 +9,11 @@ import threading
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from face_memory.cli.common import add_command, count, identity_json, open_memory, progress, say
+from face_memory.cli.common import add_command, count, identity_json, open_memory, progress, say, warn
 from face_memory.errors import Code, FaceMemoryError
 from face_memory.settings import Settings
 
@@ -33,12 +34,17 @@ def add_commands(subparsers: Any) -> None:
         metavar="PIXELS",
         help="the smallest face to look for (default: %(default)s)",
     )
+    for each in fields(Settings):
+        if each.name in ("rotation", "pictures"):
+            text = f"{each.metadata['description']} (default: %(default)s)"
+            parser.add_argument(f"--{each.name}", choices=each.metadata["choices"], default=each.default, help=text)
 
 
 def watch(args: argparse.Namespace) -> None:
     from face_memory.media.drawing import Label, annotate
     from face_memory.media.recording import Recording
     from face_memory.media.sources import open_source
+    from face_memory.models import NO_PICTURE_FILES, PICTURE_FILES, present
 
     report = Report(args.json)
     with ExitStack() as stack:
@@ -47,7 +53,10 @@ def watch(args: argparse.Namespace) -> None:
             raise FaceMemoryError(Code.INVALID, f"--output would overwrite the source, {args.source}")
         recording = stack.enter_context(Recording(args.output, source.fps)) if args.output else None
         settings = {"read_only": not args.learn, "min_face_size": args.min_face_size}
+        settings |= {"rotation": args.rotation, "pictures": args.pictures}
         memory = stack.enter_context(open_memory(args, create=False, **settings))
+        if args.pictures == "ignore" and memory.engine.name == "neural" and not present(args.model_dir, PICTURE_FILES):
+            warn(NO_PICTURE_FILES)
         views_before = memory.health().views
         with memory.stream(learn=args.learn) as camera, _stop_requests() as stop:
             for image, stamp in progress(source, source.total, "frame"):
@@ -89,6 +98,7 @@ class Report:
     def __init__(self, as_json: bool) -> None:
         self._as_json = as_json
         self._frames = 0
+        self._pictured = False
         self._start = self._time = 0.0
         self._named: Counter[tuple[str | None, str | None]] = Counter()
 
@@ -97,6 +107,9 @@ class Report:
             self._start = stamp
         self._time = round(stamp - self._start, 3)
         self._named.update((each.person_id, each.name) for each in identities if each.name)
+        if not self._pictured and any(each.state.value == "PICTURE" for each in identities):
+            self._pictured = True
+            warn("a face is taken for a print or a screen, and gets no name. With --pictures count it would")
         faces = [_tracked_json(identity) for identity in identities]
         self._print({"frame": self._frames, "time": self._time, "faces": faces}, events)
         self._frames += 1

@@ -8,17 +8,23 @@ from typing import Any
 from sensor_msgs.msg import Image
 
 from face_memory.media.drawing import Label, annotate
-from face_memory.msg import Identity, IdentityArray
+from face_memory.msg import Face, Identity, IdentityArray
 from face_memory.ros.images import to_message
 from face_memory.ros.inbox import Inbox
 from face_memory.vision.face import Array
 
 _WAITING = 8  # frames that wait for their names
+_WORDS = {Identity.PENDING: "pending", Identity.PICTURE: "picture"}
 
 
 def label(identity: Identity) -> Label:
-    box, word = identity.box, "pending" if identity.state == Identity.PENDING else "unknown"
+    box, word = identity.box, _WORDS.get(identity.state, "unknown")
     return Label((box.x, box.y, box.w, box.h), identity.name or word, identity.state == Identity.KNOWN)
+
+
+def _unanswered(face: Face) -> Label:
+    box = face.box
+    return Label((box.x, box.y, box.w, box.h), "picture" if face.liveness == Face.PICTURE else "", False)
 
 
 class DebugImage:
@@ -34,8 +40,7 @@ class DebugImage:
             self._frames.append((faces, image))
             if len(self._frames) > _WAITING:  # no recognizer answers
                 faces, image = self._frames.popleft()
-                boxes = [each.box for each in faces.faces]
-                self._draw(faces, image, [Label((box.x, box.y, box.w, box.h), "", False) for box in boxes])
+                self._draw(faces, image, [_unanswered(each) for each in faces.faces])
 
     def update(self) -> None:
         if not self._publisher.get_subscription_count():

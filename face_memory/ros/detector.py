@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import secrets
 import time
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
+from face_memory import models
 from face_memory.engine import choose_engine, make_detector
 from face_memory.errors import FaceMemoryError
 from face_memory.msg import FaceArray
@@ -18,8 +18,10 @@ from face_memory.ros.messages import face_message, seconds
 from face_memory.ros.meter import Meter
 from face_memory.ros.node import ERROR, OK, PATIENCE, WARN, Diagnosis, WorkerNode
 from face_memory.upgrade import Upgrade
-from face_memory.vision.face import Box, Detector
+from face_memory.vision.face import Detector, Liveness
 from face_memory.vision.finder import FaceFinder
+
+PICTURE_SEEN = "A face on {} is taken for a print or a screen, and gets no name. With pictures:=count it would."
 
 
 class FaceDetector(WorkerNode):
@@ -40,9 +42,7 @@ class FaceDetector(WorkerNode):
 
     def _warm_detector(self, engine: str) -> Detector:
         detector = make_detector(engine, self.settings)
-        blank = np.zeros((480, 640, 3), np.uint8)  # networks compile on first use, which must not cost frames
-        FaceFinder(detector, self.settings).process(blank, 0.0)
-        detector.detect_near(blank, Box(0, 0, 50, 50))
+        FaceFinder(detector, replace(self.settings, engine=engine)).warm_up()
         return detector
 
     def begin(self) -> None:
@@ -52,9 +52,11 @@ class FaceDetector(WorkerNode):
         self._start_finding()
 
     def _start_finding(self) -> None:
-        self._finder = FaceFinder(self._detector, self.settings)
+        self._finder = FaceFinder(self._detector, replace(self.settings, engine=self._engine))
         self._source, self._frame = secrets.token_hex(8), 0
         self.get_logger().info(f"Looking for faces on {self._camera.topic} with the {self._engine} engine")
+        if self._engine == "neural" and self.settings.pictures == "ignore" and not self._finder.judges_pictures:
+            self.get_logger().warning(f"{models.NO_PICTURE_FILES}.")
 
     def end(self) -> None:
         self._camera.close()
@@ -84,6 +86,9 @@ class FaceDetector(WorkerNode):
         stamp = seconds(message.header.stamp)
         faces = self._finder.process(image, stamp)
         self._camera.locate(faces, image, stamp)
+        self._finder.weigh_depth(faces)
+        if any(face.liveness is Liveness.PICTURE for face in faces):
+            self.complain(PICTURE_SEEN.format(self._camera.topic), error=False)
         self._frame += 1
         found = FaceArray(
             header=message.header,
@@ -102,7 +107,7 @@ class FaceDetector(WorkerNode):
     def diagnose(self) -> Diagnosis:
         self._meter.dropped = self._camera.missed
         values = {"engine": self._engine, **self._camera.describe(), **self._meter.read()}
-        values["bad_frames"] = self._bad_frames
+        values.update(bad_frames=self._bad_frames, rotation=self._finder.rotation)
         fault, self._last_fault = self._last_fault, ""
         if trouble := self._camera.trouble():
             self.complain(trouble, error=False)

@@ -15,6 +15,7 @@ Array = NDArray[Any]
 Point3 = tuple[float, float, float]
 
 MAX_FACES = 100  # a frame; the largest are kept
+MIN_SHARPNESS = 0.25  # for enrolling
 
 
 class Box(NamedTuple):
@@ -29,6 +30,13 @@ class Box(NamedTuple):
     def centre(self) -> tuple[float, float]:
         return self.x + self.w / 2, self.y + self.h / 2
 
+    @property
+    def side(self) -> float:
+        return max(self.w, self.h)
+
+    def moved(self, right: float, down: float) -> Box:
+        return Box(self.x + right, self.y + down, self.w, self.h)
+
     def overlap(self, other: Box) -> float:
         """Intersection over union."""
         w = min(self.x + self.w, other.x + other.w) - max(self.x, other.x)
@@ -39,8 +47,19 @@ class Box(NamedTuple):
 @dataclass
 class Detection:
     box: Box
-    landmarks: Array  # (5, 2): left and right eye as the image shows them, nose tip, left and right mouth corner
+    landmarks: Array  # (5, 2): left and right eye as seen upright, nose tip, left and right mouth corner
     score: float  # 0 to 1
+    angle: int = 0  # degrees clockwise from the image's up to the up of the view in which it was found
+
+    @property
+    def quarter(self) -> int:
+        """The angle to the nearest quarter turn: 0, 90, 180 or 270."""
+        return round(self.angle / 90) % 4 * 90
+
+    @property
+    def height(self) -> float:
+        """From forehead to chin, also if the face lies on its side."""
+        return self.box.w if self.quarter % 180 else self.box.h
 
 
 def distinct(detections: list[Detection]) -> list[Detection]:
@@ -52,6 +71,11 @@ def distinct(detections: list[Detection]) -> list[Detection]:
         if len(kept) == 2 * MAX_FACES:
             break
     return kept
+
+
+def largest(detections: list[Detection]) -> list[Detection]:
+    """At most MAX_FACES, largest first."""
+    return sorted(detections, key=lambda each: -each.box.w * each.box.h)[:MAX_FACES]
 
 
 class Detector(Protocol):
@@ -68,13 +92,13 @@ class Detector(Protocol):
 class Quality:
     """How good a face is for recognition."""
 
-    size: float  # height in the frame, pixels
+    size: float  # the face's own height, pixels
     sharpness: float  # 0 to 1
     brightness: float  # 0 to 1
     clipped: float  # the share of the box outside the frame
-    yaw: float  # radians; positive is toward the image's right
+    yaw: float  # radians; positive is toward the right of the upright face's image
     pitch: float  # radians; positive is up
-    roll: float  # radians; positive is clockwise in the image
+    roll: float  # radians; positive is clockwise in the image, so near pi on a camera that is upside down
     detection: float  # the detector's score
 
     @property
@@ -89,7 +113,7 @@ class Quality:
             Code.CUT_OFF: 1 - self.clipped / 0.4,
             Code.TOO_DARK: self.brightness / 0.16,
             Code.TURNED_AWAY: 1 - self.turn / math.radians(90),
-            Code.BLURRED: self.sharpness / 0.5,
+            Code.BLURRED: self.sharpness / (2 * MIN_SHARPNESS),
         }
 
     @property
@@ -117,7 +141,7 @@ class Quality:
 
 @dataclass
 class Crop:
-    """A small BGR cut-out with margin enough to be aligned again. This is what is sent and stored."""
+    """A small upright BGR cut-out with margin enough to be aligned again. This is what is sent and stored."""
 
     pixels: Array
     landmarks: Array  # (5, 2), in `pixels`
@@ -143,3 +167,4 @@ class Face:
     position: Point3 | None = None  # metres in that frame, between the eyes
     from_depth: bool = False  # the distance was measured, not estimated from the face's size
     liveness: Liveness = Liveness.LIVE
+    pictured_in_depth: bool | None = None  # flat, or of no human size; None where depth does not tell

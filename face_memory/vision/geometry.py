@@ -16,6 +16,11 @@ from face_memory.vision.face import Array, Face
 # the longer of the two changes little with pose. This is it in metres, as benchmarks/position.py fits it for an adult.
 FACE_SPAN = 0.065
 MIN_DEPTH_COVER = 0.25  # the share of a face that must have a measured depth
+NEAREST, FARTHEST = 0.05, 50.0  # metres. Any other depth is a sensor's way to say that it measured nothing
+HUMAN_SPANS = (0.032, 0.11)  # metres: from less than a baby's to more than any adult's, with the landmarks' error
+FLAT = 0.012  # metres that a picture strays from a plane, for each metre of distance, as sensors' noise grows with it
+MAX_FLAT = 0.03  # and at most; a head stands out much farther, even from a pillow
+MIN_FLAT_SHARE = 0.85  # of the face and its rim, that lies in that plane
 
 # The numbers of coefficients that OpenCV takes.
 _PINHOLE, _FISHEYE = (4, 5, 8, 12, 14), (4,)
@@ -23,6 +28,9 @@ _MODELS = {"plumb_bob": _PINHOLE, "rational_polynomial": _PINHOLE, "equidistant"
 _UNTIL_CONVERGED = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 100, 0.01)
 _STILL = np.zeros(3)
 _DEPTH_SAMPLES = 8  # a side, at least
+# Where flatness is tested, in spans from the middle of the face: out to its ears, and past them at the corners.
+_GRID = (np.linspace(-1.4, 1.4, 7) + 1j * np.linspace(-1.5, 1.5, 7)[:, None]).ravel()
+_PLANE = np.column_stack([_GRID.real, _GRID.imag, np.ones(len(_GRID))])
 
 
 class CameraModel:
@@ -57,8 +65,11 @@ class CameraModel:
         return self.calibrated and (0 in self._size or _same_proportions(self._size[::-1], image_shape))
 
     def locate(self, face: Face, image_shape: Sequence[int], depth: Array | None = None) -> None:
-        """Fill in the face's bearing and position, or None. `depth` is in metres, and aligned with the image."""
-        face.bearing, face.position, face.from_depth = None, None, False
+        """Fill in the face's bearing and position, or None, and whether its depth is that of a picture.
+
+        `depth` is in metres, and aligned with the image.
+        """
+        face.bearing, face.position, face.from_depth, face.pictured_in_depth = None, None, False, None
         if not self.describes(image_shape):
             return
         left, right, _, mouth_left, mouth_right = (complex(x, y) for x, y in face.landmarks.tolist())
@@ -70,6 +81,9 @@ class CameraModel:
         measured = None if depth is None else _depth_of(face, image_shape, depth)
         distance = FACE_SPAN / span if measured is None else measured / z
         face.position, face.from_depth = (x * distance, y * distance, z * distance), measured is not None
+        if depth is not None and face.from_depth:
+            human = HUMAN_SPANS[0] < span * distance < HUMAN_SPANS[1]
+            face.pictured_in_depth = not human or _flat(face, image_shape, depth)
 
     def _rays(self, pixels: list[complex], image_shape: Sequence[int]) -> list[tuple[float, float, float]]:
         """Unit vectors through these pixels, or none where the calibration cannot be inverted."""
@@ -100,5 +114,25 @@ def _depth_of(face: Face, image_shape: Sequence[int], depth: Array) -> float | N
     left, right, top, bottom = (max(round(edge), 0) for edge in (min(xs), max(xs) + 1, min(ys), max(ys) + 1))
     step = max((bottom - top) // _DEPTH_SAMPLES, 1)
     samples = depth[top:bottom:step, left:right:step].ravel().tolist()
-    valid = sorted(sample for sample in samples if 0 < sample < math.inf)
+    valid = sorted(sample for sample in samples if NEAREST < sample < FARTHEST)
     return valid[len(valid) // 2] if len(valid) > MIN_DEPTH_COVER * len(samples) else None
+
+
+def _flat(face: Face, image_shape: Sequence[int], depth: Array) -> bool:
+    """Whether the face and its rim lie in one plane. A nose is too small to measure from afar, but a head is not."""
+    left, right, _, mouth_left, mouth_right = face.landmarks @ (1, 1j) * (depth.shape[0] / image_shape[0])
+    down = (mouth_left + mouth_right - left - right) / 2
+    across = np.exp(1j * np.angle(down / 1j)) * max(abs(down), abs(right - left))
+    points = (left + right + down) / 2 + _GRID * across
+    rows, columns = np.round([points.imag, points.real]).astype(int)
+    inside = (rows >= 0) & (rows < depth.shape[0]) & (columns >= 0) & (columns < depth.shape[1])
+    samples = depth[rows[inside], columns[inside]]
+    valid = (samples > NEAREST) & (samples < FARTHEST)
+    needed, plane, samples = MIN_FLAT_SHARE * len(_GRID), _PLANE[inside][valid], samples[valid].astype(float)
+    if len(samples) < needed:
+        return False
+    distance = float(np.median(samples))
+    close = np.argsort(np.abs(samples - distance))[: math.ceil(needed)]  # a finger on the print must not tilt the plane
+    # Over a plane, it is the inverse of the depth that is linear in the pixels.
+    errors = (plane @ np.linalg.lstsq(plane[close], 1 / samples[close], rcond=None)[0] - 1 / samples) * samples**2
+    return bool((np.abs(errors) < min(FLAT * max(distance, 0.5), MAX_FLAT)).sum() >= needed)

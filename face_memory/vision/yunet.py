@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+import math
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -17,6 +19,8 @@ STRIDES = (8, 16, 32)
 MIN_SCORE = 0.5
 SMALLEST = 20  # pixels of face that the network finds reliably
 LARGEST = 256
+TILE = 960  # the longest side that the network is given at once, which bounds its memory
+OVERLAP = 128  # between tiles. A larger face, which they may cut, is found at the next coarser scale
 WINDOW = 96  # the side of the input for a search near a known face
 WINDOW_FACES = 1.7  # and how many faces high that window is
 
@@ -37,7 +41,14 @@ def _anchors(height: int, width: int) -> Array:
     return np.concatenate(grids).astype(np.float32)
 
 
-def _run(network: Network, image: Array, scale: float, origin: tuple[int, int]) -> list[Detection]:
+def _tiles(length: int) -> list[slice]:
+    """Overlapping spans of one size that cover a side."""
+    count = max(math.ceil((length - OVERLAP) / (TILE - OVERLAP)), 1)
+    size = math.ceil((length + (count - 1) * OVERLAP) / count)
+    return [slice(start, start + size) for start in np.linspace(0, length - size, count).round().astype(int).tolist()]
+
+
+def _run(network: Network, image: Array, scale: float, origin: tuple[float, float]) -> list[Detection]:
     """`image` is the frame from `origin` on, at `scale`."""
     output = network(image)
     hits = np.flatnonzero(output[:, 0] > MIN_SCORE**2)
@@ -65,15 +76,19 @@ class YuNet:
         """A coarse scan, then a close look at each hit, which sharpens its landmarks and drops false ones."""
         scale = min(1.0, SMALLEST / min_size)
         hits = self._scan(image, scale)
-        while min(image.shape[:2]) * scale > LARGEST:  # a face may be too large at this scale
-            scale /= 4
+        while min(image.shape[:2]) * scale > (LARGEST if max(image.shape) * scale <= TILE else OVERLAP):
+            scale /= 4  # a face may be too large at the last one
             hits += self._scan(image, scale)
         return distinct([found for hit in distinct(hits) for found in self._closest(image, hit.box)])
 
     def _scan(self, image: Array, scale: float) -> list[Detection]:
         small = shrink(image, max(round(image.shape[1] * scale), 1), max(round(image.shape[0] * scale), 1))
-        padded = cv2.copyMakeBorder(small, 0, -small.shape[0] % 32, 0, -small.shape[1] % 32, cv2.BORDER_CONSTANT)
-        return _run(self._any_size, padded, scale, (0, 0))
+        hits = []
+        for rows, columns in itertools.product(*map(_tiles, small.shape[:2])):
+            tile = small[rows, columns]
+            padded = cv2.copyMakeBorder(tile, 0, -tile.shape[0] % 32, 0, -tile.shape[1] % 32, cv2.BORDER_CONSTANT)
+            hits += _run(self._any_size, padded, scale, (columns.start / scale, rows.start / scale))
+        return hits
 
     def _closest(self, image: Array, box: Box) -> list[Detection]:
         return [found for found in self.detect_near(image, box) if found.box.overlap(box) > 0.3]

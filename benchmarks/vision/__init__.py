@@ -1,0 +1,1 @@
+"""Benchmarks of the vision layer alone: python -m benchmarks.vision"""
