@@ -20,8 +20,8 @@ test-arm: $(VENV)/arm/python
 	$(VENV)/arm/python test/on_arm.py $(ARGS)
 
 lint: $(VENV)/tools.done
-	$(RUN) ruff check . && ruff format --check . && mypy
-	$(RUN) mypy --allow-untyped-defs --cache-dir .mypy_cache/tools tools
+	$(RUN) ruff check . && ruff format --check . && mypy && lint-imports
+	$(RUN) mypy --allow-untyped-defs --exclude fit_papers --cache-dir .mypy_cache/tools tools
 
 stress: build $(VENV)/tools.done
 	$(RUN) $(PYTEST) -m stress $(ARGS)

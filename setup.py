@@ -28,7 +28,7 @@ setup(
         "bags": ["rosbags>=0.11"],
         "console": ["flask", "waitress"],
         "evaluate": ["matplotlib", "scikit-learn", "scipy"],
-        "test": ["mypy", "nimfa==1.4.0", "psutil", "pytest", "pyyaml", "ruff", "selenium"],
+        "test": ["import-linter", "mypy", "nimfa==1.4.0", "psutil", "pytest", "pyyaml", "ruff", "selenium"],
     },
     entry_points={"console_scripts": ["face-memory = face_memory.cli.main:main"]},
 )

@@ -12,7 +12,7 @@ import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
 from lifecycle_msgs.msg import Transition
 from rcl_interfaces.srv import DescribeParameters
-from robot import ALAN, BEN, CARL, Camera, names, portrait, scene, to_message, wait_for
+from robot import ALAN, BEN, CARL, EMPTY, Camera, names, portrait, scene, to_message, wait_for
 
 from face_memory.ros.parameters import parameters_of
 
@@ -97,6 +97,18 @@ def test_live_parameters_and_no_others_can_be_set_while_the_nodes_run(robot):
         for each in parameters_of(node):
             accepted = robot.set_parameter(node, each.name, each.default).successful
             assert accepted == each.metadata["live"], each.name
+
+
+def test_visit_timeout_changes_a_running_visit(robot):
+    camera = robot.start(visit_timeout=3600.0, camera_timeout=600.0)
+    camera.hold(portrait(ALAN), 60)
+    for _ in range(10):
+        camera.stamp += 1
+        camera.show(EMPTY)
+    wait_for(lambda: robot.present == [""], "the visit")
+    assert robot.story() == [("arrived", "")]
+    assert robot.set_parameter("face_recognizer", "visit_timeout", 1).successful
+    robot.everyone_leaves()
 
 
 def test_a_stopped_node_leaves_the_graph_at_once(robot):
