@@ -63,25 +63,31 @@ def sunglasses(image, place, size=(15, 11), shade=15):
 
 
 @_on_face
-def infrared_dots(image, place, spacing=7.0, gain=1.6):
+def infrared_dots(image, place, spacing=6.0, gain=0.6):
     """A grey picture under a depth camera's projector, whose pattern stays put in the frame."""
     grey, step = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), spacing * _scale(place)
     dots = (np.random.default_rng(0).random(grey.shape) < step**-2).astype(np.float32)
     sigma = max(step / 7, 0.6)
-    light = 0.6 + gain * np.minimum(cv2.GaussianBlur(dots, (0, 0), sigma) * 2 * np.pi * sigma**2, 1)
+    light = 0.7 + gain * np.minimum(cv2.GaussianBlur(dots, (0, 0), sigma) * 2 * np.pi * sigma**2, 1)
     return cv2.cvtColor(_bytes(grey * light), cv2.COLOR_GRAY2BGR)
 
 
 @_on_face
-def motion_blur(image, place, length=24, upward=False):
+def motion_blur(image, place, length, degrees=0):
     """`length` is in the pixels of an aligned face, whose eyes are 35 apart."""
-    size = max(round(length * _scale(place)), 1)
-    return cv2.blur(image, (1, size) if upward else (size, 1))
+    return smear(image, length * _scale(place), degrees)
 
 
 @_on_face
 def defocus(image, place, sigma=3.5):
     return cv2.GaussianBlur(image, (0, 0), sigma * _scale(place))
+
+
+def smear(image, pixels, degrees=0):
+    reach = round(pixels / 2)
+    x, y = (round(reach * along(np.radians(degrees))) for along in (np.cos, np.sin))
+    path = cv2.line(np.zeros((2 * reach + 1,) * 2, np.float32), (reach - x, reach - y), (reach + x, reach + y), 1)
+    return cv2.filter2D(image, -1, path / path.sum())
 
 
 def dim(image, gain=0.25, sigma=5):

@@ -168,6 +168,11 @@ class Data:
             for each in sorted((self.root / "london").glob("p???"))[: self.limit.get("london")]
         ]
 
+    def orl(self):
+        """One photo to enroll, and nine to test."""
+        photos = {folder.name: Images(sorted(folder.iterdir())) for folder in sorted((self.root / "orl").iterdir())}
+        return [Subject(name, images[:1], images[1:]) for name, images in photos.items()]
+
     def pets(self):
         return Images(self.members("pets"))
 

@@ -1,0 +1,65 @@
+"""How rare a cosine is between two different people, given the two faces and the memory."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from face_memory.vision.face import Array
+
+# The columns of a face's traits. Those from STATES on say how far it lies along each of the basis's states.
+FAINTNESS, TURN, COMMONNESS, OBSCURITY, UNREADABLE, STATES = range(6)
+
+LEAST_SPREAD = 128**-0.5  # that of random directions
+LARGE_MEMORY = 100  # people
+
+_Z = np.linspace(-3, 12, 301)
+_SURPRISE = np.array([-math.log10(math.erfc(z / math.sqrt(2)) / 2) for z in _Z])
+
+
+class Cohort(NamedTuple):
+    """The cosines among different enrolled people. Those who share a camera or a walk of life score higher."""
+
+    others: Any = 0  # how many people each can be compared with
+    mean: Any = 0.0
+    spread: Any = LEAST_SPREAD
+
+
+class Calibration(NamedTuple):
+    """The cosine of two different people is close to normal, far into the tail; this gives its mean and spread.
+
+    Both start from a prior, and follow the cohort as the memory grows. `python -m tools.calibration` fits these.
+    Every method broadcasts.
+    """
+
+    prior_mean: float = 0.134
+    obscured: float = 0.147  # added to it when SFace sees little of both faces
+    same_state: float = 1.252  # and for each unit of a state that both are in, such as sunglasses
+    turned: float = 0.073  # taken off it: look-alikes are less so from the side
+    mean_people: float = 5.092  # the prior mean weighs as much as this many others in the cohort
+    lasting: float = (
+        0.333  # the share of `obscured` and `same_state` that stays, since few of a cohort are in the state
+    )
+    prior_spread: float = 0.095
+    spread_people: float = 19.025  # as `mean_people`
+    tail: float = 1.108  # look-alikes make the tail wider than the cohort's spread says
+    views: float = 0.753  # a person's views are alike, so n of them give a stranger only n to this power chances
+
+    def surprise(self, scores: Array, probe: Array, stored: Array, cohort: Cohort) -> Array:
+        shared = self.obscured * probe[..., OBSCURITY] * stored[..., OBSCURITY]
+        shared = shared + self.same_state * (probe[..., STATES:] * stored[..., STATES:]).max(axis=-1)
+        prior = self.prior_mean + shared - self.turned * np.maximum(probe[..., TURN], stored[..., TURN])
+        measured = probe[..., COMMONNESS] + stored[..., COMMONNESS] - cohort.mean + self.lasting * shared
+        mean = _blend(prior, self.mean_people, measured, cohort.others)
+        spread = _blend(self.prior_spread, self.spread_people, self.tail * cohort.spread, cohort.others)
+        return np.interp((scores - mean) / spread, _Z, _SURPRISE)
+
+    def handicap(self, people: Any, views: Array) -> Array:
+        # Relatives are rare, but far likelier than the normal tail says. They matter once a memory is large.
+        return np.log10(people * np.maximum(people / LARGE_MEMORY, 1)) + self.views * np.log10(views)
+
+
+def _blend(prior: Any, weight: float, measured: Any, count: Any) -> Any:
+    return prior + (measured - prior) * (count / (count + weight))
