@@ -16,7 +16,7 @@ from face_memory.evaluation.rig import Rig
 from face_memory.matching.embedding_basis import FITTED, EmbeddingBasis
 from face_memory.matching.whitening import Damping, unit
 from face_memory.settings import Settings
-from face_memory.vision.finder import find_in_photo
+from face_memory.vision.photo import find_in_photo
 
 CENTRING = 0.8  # the share of the mean face that is taken off: other people's mean is not quite this one
 DAMPING, DIRECTIONS = 0.2, 24  # stronger damping costs clear faces more than it gains poor ones
@@ -29,9 +29,9 @@ POOR = [
 ]
 
 
-def directions(engine, images):
+def directions(engine, images, find=find_in_photo):
     """The unit signature of each image that shows a face."""
-    found = (find_in_photo(engine.detector, image) for image in images)
+    found = (find(engine.detector, image) for image in images)
     return unit(np.array([engine.matcher.describe(faces[0].crop) for faces in found if faces]).reshape(-1, 128))
 
 
@@ -48,10 +48,8 @@ def fit(engine, data):
     means = [unit(faces.sum(axis=0)) for faces in london_faces]
 
     def spoiled(spoil):
-        photos = (spoil(images[i % 2]) for i, images in enumerate(london))
-        return np.vstack(
-            [departures(directions(engine, [photo]), own) for photo, own in zip(photos, means, strict=True)]
-        )
+        found = (directions(engine, [spoil(images[i % 2])], damage.find_unrighted) for i, images in enumerate(london))
+        return np.vstack(list(map(departures, found, means)))
 
     overturned, smeared, poor = ([spoiled(spoil) for spoil in kinds] for kinds in (OVERTURNED, SMEARED, POOR))
     natural = [np.vstack([departures(faces, unit(faces.sum(axis=0))) for faces in people]) for people in varied]

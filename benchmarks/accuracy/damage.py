@@ -9,7 +9,10 @@ import numpy as np
 from face_memory.engine import make_detector
 from face_memory.settings import Settings
 from face_memory.vision.align import CANONICAL, similarity_transform
-from face_memory.vision.finder import find_in_photo
+from face_memory.vision.face import largest
+from face_memory.vision.photo import find_in_photo
+from face_memory.vision.quality import make_face
+from face_memory.vision.tracker import START_SCORE
 
 # In the pixels of an aligned face.
 MASK = np.array([(56, 61), (76, 67), (97, 66), (92, 96), (72, 116), (40, 116), (20, 96), (15, 66), (36, 67)])
@@ -98,6 +101,11 @@ def turn(image, quarters):
     return np.ascontiguousarray(np.rot90(image, quarters))
 
 
+def find_unrighted(detector, image):
+    """The faces as the detector first sees them, largest first: how one looks that is never turned upright."""
+    return [make_face(image, each) for each in largest(detector.detect(image, 30)) if each.score >= START_SCORE]
+
+
 def _cover(image, rows, shade):
     covered = image.copy()
     covered[rows, 72:178] = shade
@@ -127,4 +135,5 @@ STATES = {
     "upside down": partial(turn, quarters=2),
     "sideways": partial(turn, quarters=1),
 }
+OVERTURNED = "upside down", "sideways"
 ALTERATIONS = DAMAGE | STATES | {"padded": lambda image: cv2.copyMakeBorder(image, *[48] * 4, cv2.BORDER_REPLICATE)}

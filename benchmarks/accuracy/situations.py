@@ -7,13 +7,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from benchmarks.accuracy.damage import DAMAGE, STATES, dim
+from benchmarks.accuracy.damage import DAMAGE, OVERTURNED, STATES, dim, find_unrighted
 from benchmarks.accuracy.data import Images, YaleLandmarks
 from face_memory.evaluation.protocol import Subject
 from face_memory.evaluation.rig import Rig, Shot
 from face_memory.gallery.index import Searched
 from face_memory.vision.face import Box
-from face_memory.vision.finder import find_in_photo
+from face_memory.vision.photo import find_in_photo
 from face_memory.vision.quality import make_face
 
 DUPLICATES = ("Takahiro_Mori_0001", "Uday_Hussein_0001")  # each is in LFW under another name too
@@ -34,15 +34,17 @@ def _searched(rig, faces):
     return Searched(signatures, np.array([face.quality.values for face in faces]), np.ones(len(faces), bool))
 
 
-def subject_face(rig, image, centred=False):
-    seen = find_in_photo(rig.engine.detector, image)
+def subject_face(rig, image, centred=False, find=find_in_photo):
+    seen = find(rig.engine.detector, image)
     i = Shot("", image, centred).subject([face.box for face in seen])
     return None if i is None else seen[i]
 
 
-def described(rig, subjects, part):
+def described(rig, subjects, part, find=find_in_photo):
     """The faces in each subject's `enrolled` or `tests`, however poor."""
-    found = {each.name: [subject_face(rig, image, each.centred) for image in getattr(each, part)] for each in subjects}
+    found = {
+        each.name: [subject_face(rig, image, each.centred, find) for image in getattr(each, part)] for each in subjects
+    }
     return {name: _searched(rig, list(filter(None, faces))) for name, faces in found.items() if any(faces)}
 
 
@@ -67,8 +69,8 @@ def _pooled(rig, tests):
     return {name: pool(views) for name, views in tests.items()}
 
 
-def _plain(rig, name, subjects, sizes, weight=1.0):
-    return Situation(name, described(rig, subjects, "enrolled"), described(rig, subjects, "tests"), sizes, weight)
+def _plain(rig, name, subjects, sizes, weight=1.0, find=find_in_photo):
+    return Situation(name, *(described(rig, subjects, part, find) for part in ("enrolled", "tests")), sizes, weight)
 
 
 def _with_pooled(rig, situation):
@@ -120,7 +122,8 @@ def poor_photos(rig, data):
 def shared_states(rig, data):
     clean = described(rig, data.in_state(None), "enrolled")
     for state in STATES:
-        alike = _plain(rig, f"{state}, enrolled", data.in_state(state), (1, 5, 18))
+        find = find_unrighted if state in OVERTURNED else find_in_photo
+        alike = _plain(rig, f"{state}, enrolled", data.in_state(state), (1, 5, 18), find=find)
         yield alike._replace(name=state, people=clean, sizes=(5,))
         yield from _with_pooled(rig, alike)
 

@@ -18,9 +18,9 @@ from face_memory.matching.whitening import Damping, unit
 from face_memory.vision.align import SIDE
 from face_memory.vision.face import Array, Crop
 
-SAME_TRACK = 0.55  # the least cosine to a track's recent looks
-SAME_VISIT = 0.58  # and of a good face to the look that earned its track a name
-HIDDEN = 0.6  # the share of that cosine which a very faint face may lack, as behind a hand
+SAME_TRACK = 0.52  # the least cosine to a track's recent looks
+SAME_VISIT = 0.55  # and of a good face to the look that earned its track a name
+HIDDEN = 0.7  # the share of that cosine which a very faint face may lack, as behind a hand
 PROOF_FAINTNESS = 0.7  # the share of the naming look's faintness that counts: it was legible enough to be named
 LESSON_MARGIN = 0.15  # a look in the same pose and light must reach this much more to be learned
 OWN_FACE = 0.29  # the least cosine of a good face to its owner's enrolled views

@@ -37,15 +37,13 @@ class Calibration(NamedTuple):
     prior_mean: float = 0.134
     obscured: float = 0.147  # added to it when SFace sees little of both faces
     same_state: float = 1.252  # and for each unit of a state that both are in, such as sunglasses
-    turned: float = 0.073  # taken off it: look-alikes are less so from the side
+    turned: float = 0.085  # taken off it: look-alikes are less so from the side
     mean_people: float = 5.092  # the prior mean weighs as much as this many others in the cohort
-    lasting: float = (
-        0.333  # the share of `obscured` and `same_state` that stays, since few of a cohort are in the state
-    )
+    lasting: float = 0.333  # the share of those two additions that stays, since few of a cohort are in the state
     prior_spread: float = 0.095
     spread_people: float = 19.025  # as `mean_people`
     tail: float = 1.108  # look-alikes make the tail wider than the cohort's spread says
-    views: float = 0.753  # a person's views are alike, so n of them give a stranger only n to this power chances
+    views: float = 0.6  # a person's views are alike, so n of them give a stranger only n to this power chances
 
     def surprise(self, scores: Array, probe: Array, stored: Array, cohort: Cohort) -> Array:
         shared = self.obscured * probe[..., OBSCURITY] * stored[..., OBSCURITY]
