@@ -50,6 +50,14 @@
     event_max_distance: 0.0
     # Forget people who have not been seen for this long. 0 means never. (0 to 36500)
     retention_days: 0.0
+    # Keep a log of visits for this long. 0 means that none is logged. (0 to 36500)
+    history_days: 0.0
+    # Remember people without a name for this long after their last visit. 0 means not at all. (0 to 36500)
+    remember_visitors_days: 0.0
+    # Give and store positions in this TF frame, such as map. Empty means the camera's own.
+    target_frame: ""
+    # This robot's name in sightings and the history. Empty means the host's name.
+    robot: ""
     # Configure and activate at start-up.
     autostart: true
     # Seconds without a frame after which a camera's people have LEFT. (0.1 to 3600) Live.

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
+import threading
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -16,8 +17,9 @@ from face_memory.admin import Admin
 from face_memory.engine import Engine
 from face_memory.errors import Code, FaceMemoryError
 from face_memory.gallery import names
+from face_memory.gallery.duplicates import Duplicate, Survey
 from face_memory.gallery.judge import Judge
-from face_memory.gallery.records import DISTRACTORS, Origin, Person, Source, View, new_id
+from face_memory.gallery.records import DISTRACTORS, LoggedVisit, Origin, Person, Sighting, Source, View, new_id
 from face_memory.gallery.snapshot import Gallery
 from face_memory.gallery.teaching import AddDistractors, Correct, Correction, Enroll
 from face_memory.live import Live
@@ -25,22 +27,41 @@ from face_memory.matching.sample import Probe, Sample
 from face_memory.recognition import choosing, photos
 from face_memory.recognition.camera import Camera
 from face_memory.recognition.enrollment import Enrollment, Skipped
-from face_memory.recognition.identity import Event, Identity, State, Visit
+from face_memory.recognition.identity import Event, Identity, Location, State, Visit
 from face_memory.recognition.naming import Naming, lift_denials
 from face_memory.recognition.samples import MAX_SAMPLES
 from face_memory.recognition.scene import Scene
+from face_memory.recognition.sitting import Progress, Sitting
 from face_memory.settings import Settings
 from face_memory.storage import transfer
 from face_memory.storage.backlog import Backlog
 from face_memory.storage.database import Database
+from face_memory.storage.history import PAGE, Page, When
 from face_memory.storage.memory import Memory
 from face_memory.storage.retention import Retention
 from face_memory.stream import Stream
 from face_memory.vision.align import CANONICAL, SIDE
-from face_memory.vision.face import Array, Crop
+from face_memory.vision.face import Array, Crop, Place
 from face_memory.vision.finder import find_in_photo
 
-__all__ = ["Code", "Correction", "Enrollment", "FaceMemory", "FaceMemoryError", "Identity", "Person", "State"]
+__all__ = [
+    "Code",
+    "Correction",
+    "Duplicate",
+    "Enrollment",
+    "FaceMemory",
+    "FaceMemoryError",
+    "Identity",
+    "Location",
+    "LoggedVisit",
+    "Page",
+    "Person",
+    "Place",
+    "Progress",
+    "State",
+]
+
+SURVEYED = 20  # the people whom one call of `health` compares with the others
 
 
 @dataclass(frozen=True)
@@ -51,6 +72,8 @@ class Health:
     people: int
     views: int
     store_error: str  # empty if the database can be written
+    visitors: int = 0
+    duplicates: tuple[Duplicate, ...] = ()  # those found so far
 
 
 class FaceMemory(Admin):
@@ -67,7 +90,8 @@ class FaceMemory(Admin):
         file = Database(self.settings.database_path, self.settings.read_only)
         super().__init__(Memory(file, self.engine, paused=self._fallback))
         self._frozen = self._fallback and self._store.has_engine("neural")
-        self._retention = Retention(self.memory, self.settings.retention_days)
+        self._retention = Retention(self.memory, self.settings)
+        self._survey = Survey()
         self._backlog = Backlog(self.memory, (self._purge, self.memory.look_after, self._enforce_retention))
         self._live = Live(Scene(self.memory.gallery, self.settings, not self._frozen), self._backlog.post)
         self.memory.on_gallery = self._adopt
@@ -115,7 +139,9 @@ class FaceMemory(Admin):
     def events(self) -> list[Event]:
         """The arrivals, changes of name and departures since the last call."""
         with self._live.scene() as scene:
-            return scene.visits.events.take()
+            events, gallery = scene.visits.events.take(), scene.judge.gallery
+        people = [gallery.get(event.identity.remembered_as) for event in events]
+        return [replace(e, attributes=dict(p.attributes)) if p else e for e, p in zip(events, people, strict=True)]
 
     def visits(self) -> list[Visit]:
         """Running and recent visits, newest first."""
@@ -153,10 +179,16 @@ class FaceMemory(Admin):
         new_person: bool = False,
         force: bool = False,
         learn: bool | None = None,
+        progress: Callable[[Progress], None] | None = None,
+        cancel: threading.Event | None = None,
     ) -> Enrollment:
-        """Enroll a track, or the one face in view, waiting up to `timeout` seconds for another thread's frames."""
+        """Enroll a track, or the one face in view, from another thread's frames.
+
+        It waits up to `timeout` seconds for good and varied views, and tells `progress` a few times a second how it
+        is going. Once `cancel` is set, it raises and has stored nothing.
+        """
         self._check_enrollable(name)
-        tracklet, samples = self._live.gather(track_id, camera, timeout)
+        tracklet, samples = self._live.gather(Sitting(track_id, camera), timeout, progress, cancel)
         with self._live.scene() as scene:
             naming, views = Naming(scene, tracklet), tracklet.views(samples, Origin.ENROLLED)
             change = Enroll(name, views, new_person, force, learn, naming.prefixes(), naming.beside())
@@ -226,7 +258,10 @@ class FaceMemory(Admin):
         "keep-both". Someone who is here already gains the enrolled views that they lack.
         """
         self.memory.database.check_writable()
-        return self.memory.apply(transfer.Import.read(Path(path), self.engine, on_clash))
+        done = self.memory.apply(transfer.Import.read(Path(path), self.engine, on_clash))
+        touched, gallery = {person.id for person in done.added + done.updated}, self.memory.gallery
+        others = {id_: revision for id_, revision in gallery.revisions.items() if id_ not in touched}
+        return replace(done, duplicates=Survey(others).advanced(gallery).duplicates(gallery))
 
     def _check_enrollable(self, name: str) -> None:
         self.memory.database.check_writable()
@@ -248,19 +283,62 @@ class FaceMemory(Admin):
 
     def people(self) -> list[Person]:
         """Everyone, in order of enrollment."""
-        gallery = self._latest()
+        return self._as_seen_now(self._latest().everyone())
+
+    def visitors(self) -> list[Person]:
+        return self._as_seen_now(self._latest().visitors.everyone())
+
+    def _here(self) -> dict[str | None, tuple[Sighting, float]]:
+        """The latest sight of each person and visitor whose visit is running, with its image's stamp."""
         with self._live.scene() as scene:
-            here = {stay.identity.person_id: stay.sighting for stay in scene.visits.running()}
-        return [replace(each, last_seen=here[each.id]) if each.id in here else each for each in gallery.everyone()]
+            return {
+                stay.identity.remembered_as: (stay.identity.sighting(stay.seen.time, self.settings), stay.seen.stamp)
+                for stay in scene.visits.running()
+            }
+
+    def _as_seen_now(self, people: list[Person]) -> list[Person]:
+        here = self._here()
+        return [replace(each, last_seen=here[each.id][0]) if each.id in here else each for each in people]
+
+    def locate(self, who: str) -> Location:
+        """Where they are now, or else where and when they were last seen."""
+        person = self.person(who)
+        if not (here := self._here().get(person.id)):
+            self._backlog.flush(patience=0)
+            return super().locate(person.id)
+        seen, stamp = here
+        person = replace(person, last_seen=seen)
+        return Location(person, True, seen.time, stamp, seen.camera, seen.robot, seen.position, seen.frame_id)
+
+    def history(
+        self, who: str | None = None, since: When = None, until: When = None, *, limit: int = PAGE, page: str = ""
+    ) -> Page:
+        self._backlog.flush()
+        return super().history(who, since, until, limit=limit, page=page)
+
+    def _logs_visits(self) -> bool:
+        return bool(self.settings.history_days) or (self.settings.read_only and super()._logs_visits())
+
+    def duplicates(self) -> list[Duplicate]:
+        """The pairs of people who seem to be one. After the first call, only those who have changed are compared."""
+        return self._duplicates(self._latest(), None)
+
+    def _duplicates(self, gallery: Gallery, most: int | None) -> list[Duplicate]:
+        self._survey = survey = self._survey.advanced(gallery, most)
+        return survey.duplicates(gallery)
 
     def person(self, who: str) -> Person:
         return self._latest().person(who)
 
     def health(self) -> Health:
-        people = self.memory.gallery.everyone()
+        """Each call takes the search for duplicates a little further."""
+        gallery = self.memory.gallery
+        people, duplicates = gallery.everyone(), tuple(self._duplicates(gallery, SURVEYED))
         counts = len(people), sum(person.views for person in people)
         error = self.memory.database.error or self._backlog.error
-        return Health(self.engine.name, self._fallback, self._frozen, *counts, error)
+        return Health(
+            self.engine.name, self._fallback, self._frozen, *counts, error, len(gallery.visitors.people), duplicates
+        )
 
     def _latest(self) -> Gallery:
         with suppress(FaceMemoryError):  # `health` tells of it

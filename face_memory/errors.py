@@ -27,6 +27,9 @@ class Code(str, Enum):
     STORE_FAILED = "store_failed"
     NO_MODELS = "no_models"
     INACTIVE = "inactive"
+    NOT_SEEN = "not_seen"
+    CANCELLED = "cancelled"
+    HISTORY_OFF = "history_off"
 
 
 class FaceMemoryError(Exception):

@@ -11,12 +11,12 @@ from contextlib import contextmanager
 
 from face_memory.errors import Code, FaceMemoryError
 from face_memory.matching.sample import Sample
-from face_memory.recognition import choosing
 from face_memory.recognition.scene import Scene
+from face_memory.recognition.sitting import Progress, Sitting
 from face_memory.recognition.tracklet import Tracklet
 from face_memory.storage.backlog import Posted
 
-GATHER_SECONDS = 1.0  # how long a live face is watched for varied views
+PROGRESS_SECONDS = 0.2  # between two reports to whoever enrolls
 _LOOK_SECONDS = 0.05  # between two looks at the view, while enrolling
 
 
@@ -39,30 +39,33 @@ class Live:
                 if changes := self._scene.changes():
                     self._post(changes)
 
-    def gather(self, track_id: str, camera: str, timeout: float) -> tuple[Tracklet, list[Sample]]:
-        """Watch a track, or the one face in view, until it has shown well for a moment."""
+    def gather(
+        self,
+        sitting: Sitting,
+        timeout: float,
+        progress: Callable[[Progress], None] | None = None,
+        cancel: threading.Event | None = None,
+    ) -> tuple[Tracklet, list[Sample]]:
+        """Watch until the sitting has seen enough, or the time is up."""
         if not 0 <= timeout < math.inf:
             raise FaceMemoryError(Code.INVALID, f"timeout must be a number of seconds, not {timeout}")
-        end, since = time.monotonic() + timeout, 0.0
+        end, due = time.monotonic() + timeout, 0.0
         watched: Counter[str] = Counter()
         try:
-            while True:
+            while not (cancel and cancel.is_set()):
                 now = time.monotonic()
                 with self.scene() as scene:
-                    try:
-                        meant = scene.find(track_id) if track_id else choosing.the_one_in_view(scene, camera, now)
-                        if meant.id not in watched:
-                            self.enrolling += Counter([meant.id])
-                            self.enrolling -= watched
-                            watched, since = Counter([meant.id]), now
-                        samples = choosing.to_enroll(meant, scene.judge.gallery.matcher)
-                        enough = meant.missed or meant.seen.now - meant.started.now >= GATHER_SECONDS
-                        if enough or now >= min(end, since + GATHER_SECONDS):
-                            return meant, samples
-                    except FaceMemoryError as error:
-                        if now >= end or error.code == Code.NOT_FOUND or self._closed.is_set():
-                            raise
+                    samples = sitting.look(scene, now, last=now >= end or self._closed.is_set())
+                    self.enrolling -= watched
+                    watched = Counter([sitting.tracklet.id] if sitting.tracklet else [])
+                    self.enrolling += watched
+                if progress and (now >= due or samples):
+                    progress(sitting.progress)
+                    due = now + PROGRESS_SECONDS
+                if samples and sitting.tracklet and not (cancel and cancel.is_set()):
+                    return sitting.tracklet, samples
                 self._closed.wait(_LOOK_SECONDS)
+            raise FaceMemoryError(Code.CANCELLED, "the enrollment was cancelled, and nothing was stored")
         finally:
             with self._lock:
                 self.enrolling -= watched

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import platform
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ DETECTOR = ("face_detector",)
 RECOGNIZER = ("face_recognizer",)
 BOTH = DETECTOR + RECOGNIZER
 ENGINES = ("auto", "neural", "classic", "papers")
+MAX_LABEL = 200
 
 
 def setting(default: Any, nodes: tuple[str, ...], description: str, live: bool = False, **limits: Any) -> Any:
@@ -98,11 +100,34 @@ class Settings:
     retention_days: float = setting(
         0.0, RECOGNIZER, "Forget people who have not been seen for this long. 0 means never.", bounds=(0.0, 36500.0)
     )
+    history_days: float = setting(
+        0.0, RECOGNIZER, "Keep a log of visits for this long. 0 means that none is logged.", bounds=(0.0, 36500.0)
+    )
+    remember_visitors_days: float = setting(
+        0.0,
+        RECOGNIZER,
+        "Remember people without a name for this long after their last visit. 0 means not at all.",
+        bounds=(0.0, 36500.0),
+    )
+    target_frame: str = setting(
+        "", RECOGNIZER, "Give and store positions in this TF frame, such as map. Empty means the camera's own."
+    )
+    robot: str = setting("", RECOGNIZER, "This robot's name in sightings and the history. Empty means the host's name.")
 
     def __post_init__(self) -> None:
         if type(self.rotation) is int:
             object.__setattr__(self, "rotation", str(self.rotation))
+        for name in ("target_frame", "robot"):
+            if getattr(self, name) is None:
+                object.__setattr__(self, name, "")
         check(self)
+        for name in ("target_frame", "robot"):
+            if not (text := getattr(self, name)).isprintable() or len(text) > MAX_LABEL:
+                raise FaceMemoryError(Code.INVALID, f"{name} must be printable text of up to {MAX_LABEL} characters")
+
+    @property
+    def robot_name(self) -> str:
+        return self.robot or platform.node()
 
     @property
     def database_path(self) -> Path:

@@ -236,7 +236,7 @@ def view(**values):
 
 
 BAD = {
-    "newer release": ("manifest.json", lambda text: text.replace(b'"version": 1', b'"version": 2')),
+    "newer release": ("manifest.json", lambda text: text.replace(b'"version": 2', b'"version": 3')),
     "used twice": (
         "manifest.json",
         lambda text: json.dumps(json.loads(text) | {"people": json.loads(text)["people"] * 2}),

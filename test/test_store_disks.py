@@ -8,9 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from stored import ALAN, BEN, ENV, add, contents, give_up, named, open_classic, portrait, refused, teach
+from stored import ALAN, BEN, ENV, add, contents, give_up, named, open_classic, portrait, refused, sql, teach
 from support import names, play
+from test_stored_formats import copy_of, described, expected
 
+from face_memory.admin import Admin
 from face_memory.errors import Code
 
 
@@ -79,6 +81,26 @@ def filling_up_in_the_middle_of_a_change(disk):
         assert failures > 5 and memory.person("New").views == 4
 
 
+def filling_up_during_a_migration(disk):
+    path, failures = copy_of("format_1", disk), 0
+    for spare in range(0, 400_000, 16_384):
+        fill(disk, spare)
+        with Admin.open(path) as memory:
+            assert described(memory) == expected("format_1")
+            if sql(path, "PRAGMA user_version") != [(1,)]:
+                break
+            failures += 1
+            assert "format 2" in memory.memory.database.error
+            refused(Code.STORE_FAILED, "free space", memory.rename, "Signer A", "Al")
+    assert failures > 5
+    (disk / "filler").unlink()
+    copy_of("format_1", disk)
+    fill(disk)
+    with Admin.open(path) as memory:
+        (disk / "filler").unlink()
+        assert memory.rename("Signer A", "Al").name == "Al" and sql(path, "PRAGMA user_version") == [(2,)]
+
+
 def read_only_from_the_start(disk):
     two_people(disk).close()
     mount("-o", "remount,ro", disk)
@@ -94,7 +116,14 @@ def read_only_while_running(disk):
 
 
 @pytest.mark.parametrize(
-    "scenario", [full, filling_up_in_the_middle_of_a_change, read_only_from_the_start, read_only_while_running]
+    "scenario",
+    [
+        full,
+        filling_up_in_the_middle_of_a_change,
+        filling_up_during_a_migration,
+        read_only_from_the_start,
+        read_only_while_running,
+    ],
 )
 def test_on_a_bad_disk_changes_fail_ram_and_disk_agree_and_recognition_goes_on(tmp_path, scenario):
     if not shutil.which("unshare") or subprocess.run(["unshare", "-rm", "true"]).returncode:

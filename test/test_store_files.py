@@ -91,7 +91,7 @@ def test_another_programs_database_is_left_alone(path, statement):
 
 
 def test_a_newer_releases_database_is_left_alone(path, filled):
-    sql(path, "PRAGMA user_version = 2")
+    sql(path, "PRAGMA user_version = 3")
     refused_and_untouched(path, "newer release; upgrade")
 
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from face_memory.gallery.records import DISTRACTORS
-from face_memory.matching.matcher import Keyed, Matcher, highest
+from face_memory.matching.matcher import Keyed, Lookup, Matcher, highest
 from face_memory.matching.sample import Probe
 from face_memory.vision.face import Array
 
@@ -44,7 +45,14 @@ class _Block:
         self.owners = np.repeat(np.array(list(people), object), counts)
         self.keyed = Keyed.join([keyed for keyed, _ in people.values()])
         self.anchors = np.concatenate([anchors for _, anchors in people.values()])
-        self.best = matcher.lookup(self.keyed.keys)
+        self.best, self._matcher = matcher.lookup(self.keyed.keys), matcher
+
+    @cached_property
+    def typical(self) -> tuple[list[str], Lookup]:
+        """The people, and a search of one row of each: their last anchor, which is the mean where there is one."""
+        anchors = np.flatnonzero(self.anchors)
+        last = anchors[np.searchsorted(anchors, [span.stop for span in self.spans.values()]) - 1]
+        return list(self.spans), self._matcher.lookup(self.keyed.keys[last])
 
     def rows(self, person_id: str) -> _Rows:
         return self.keyed.rows(self.spans[person_id]), self.anchors[self.spans[person_id]]
@@ -116,6 +124,14 @@ class Index:
             self._count or 1, np.array([len(anchors), anchors.sum()])
         )
         return Match(person_id, surprise, *evidence.tolist())
+
+    def neighbours(self, person_id: str, count: int) -> list[str]:
+        """The other people who look most like this one, by a search that is far cheaper than one of all views."""
+        key, found = self.anchors(person_id).keys[-1], []
+        for people, best in (block.typical for block in self._blocks):
+            rows, scores = best(key, count + 2)
+            found += [(score, people[row]) for row, score in zip(rows.tolist(), scores.tolist(), strict=True)]
+        return [id_ for _, id_ in sorted(found, reverse=True) if id_ not in (person_id, DISTRACTORS)][:count]
 
     def anchors(self, person_id: str) -> Keyed:
         keyed, anchors = self.rows(person_id)

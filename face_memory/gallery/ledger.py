@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Protocol, TypeVar
 
-from face_memory.gallery.records import Person, Record, Sighting
+from face_memory.gallery.records import LoggedVisit, Person, Record, Sighting
 from face_memory.gallery.snapshot import Gallery
 
 T_co = TypeVar("T_co", covariant=True)
@@ -23,6 +23,9 @@ class Ledger(Protocol):
         """The same, for someone who must exist."""
 
     def everyone(self) -> list[str]: ...
+
+    def visitors(self) -> list[str]:
+        """Those of `everyone` who have no name, the longest unseen first."""
 
     def person(self, person_id: str) -> Person: ...
 
@@ -43,6 +46,11 @@ class Ledger(Protocol):
         """Their retention period starts again."""
 
     def note_sighting(self, person_id: str, seen: Sighting | None) -> None: ...
+
+    def note_visit(self, visit: LoggedVisit) -> None:
+        """Make the history's line of this visit say so. One without a `person_id` is taken out."""
+
+    def hand_over_history(self, source: str, target: str) -> None: ...
 
     def note_undone(self, person_id: str, visit: str) -> None:
         """That visit is to teach no more."""

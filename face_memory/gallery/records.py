@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import secrets
 import time
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import NamedTuple
 
@@ -25,24 +25,49 @@ class Origin(str, Enum):
     ENROLLED = "enrolled"
     CORRECTED = "corrected"
     LEARNED = "learned"
+    MET = "met"  # a visitor's first views
 
 
 @dataclass(frozen=True)
 class Sighting:
     time: float  # Unix time
     camera: str
-    position: Point3 | None  # metres, in that camera's optical frame
+    position: Point3 | None  # metres
+    frame_id: str = ""  # of the position. Empty means that camera's optical frame, under a name that nobody gave
+    robot: str = ""
 
 
 @dataclass(frozen=True)
 class Person:
     id: str
-    name: str
+    name: str  # empty for a visitor
     clusters: int = 0
     views: int = 0
     learn: bool = True
     created: float = 0.0
     last_seen: Sighting | None = None
+    attributes: Mapping[str, str] = field(default_factory=dict, hash=False)
+
+    @property
+    def label(self) -> str:
+        """What to call them in a message."""
+        return self.name or f"visitor {self.id}"
+
+
+@dataclass(frozen=True)
+class LoggedVisit:
+    """One line of the history."""
+
+    id: str
+    person_id: str  # or the visitor's id
+    name: str  # as it is now; empty for a visitor
+    arrived: float  # Unix time
+    left: float  # when they were last seen
+    cameras: tuple[str, ...] = ()
+    robot: str = ""
+    position: Point3 | None = None  # their last
+    frame_id: str = ""
+    present: bool = False  # it is still running, in view of the memory that was asked
 
 
 class Source(NamedTuple):
@@ -78,7 +103,7 @@ class View:
 
     @property
     def anchor(self) -> bool:
-        """A human vouched for it. Only anchors teach, and learning never pushes one out."""
+        """A human vouched for it, or it made a visitor. Only anchors teach, and learning never pushes one out."""
         return self.origin != Origin.LEARNED
 
     @property
@@ -120,7 +145,16 @@ class Record:
     created: float = field(default_factory=time.time)
     last_visit: str = ""  # the latest visit that the clusters' use has counted
     clusters: list[Cluster] = field(default_factory=list)
+    attributes: dict[str, str] = field(default_factory=dict)
 
     @property
     def views(self) -> list[View]:
         return [view for cluster in self.clusters for view in cluster.views]
+
+    @property
+    def label(self) -> str:
+        return self.name or f"visitor {self.id}"
+
+    def recast(self, old: Origin, new: Origin) -> None:
+        for cluster in self.clusters:
+            cluster.views = [replace(view, origin=new) if view.origin == old else view for view in cluster.views]

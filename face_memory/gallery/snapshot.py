@@ -30,6 +30,16 @@ class Gallery:
     revisions: Mapping[str, int] = field(default_factory=dict)  # one changes with its person's name or views
     revision: int = 0  # changes with any of those
     fitted_to: Mapping[str, int] = field(default_factory=dict)  # whom the matcher knows, with their counts of views
+    _visitors: Gallery | None = None
+
+    @cached_property
+    def visitors(self) -> Gallery:
+        """They have a gallery and a fitted matcher of their own, so no number of them can change who is named."""
+        return self._visitors or Gallery(Index(self.matcher))
+
+    def get(self, person_id: str | None) -> Person | None:
+        """A person or a visitor."""
+        return self.people.get(person_id or "") or self.visitors.people.get(person_id or "")
 
     @property
     def matcher(self) -> Matcher:
@@ -37,6 +47,14 @@ class Gallery:
 
     def updated(self, found: Mapping[str, tuple[int, Person]], gone: Collection[str], views: Views) -> Gallery:
         """A copy with these people, each given with their revision, and without those who are gone."""
+        if not found and not gone:
+            return self
+        named = {id_: each for id_, each in found.items() if each[1].name}
+        unnamed = {id_: each for id_, each in found.items() if not each[1].name}
+        visitors = self.visitors._with(unnamed, [*gone, *named], views)
+        return replace(self._with(named, [*gone, *unnamed], views), _visitors=visitors)
+
+    def _with(self, found: Mapping[str, tuple[int, Person]], gone: Collection[str], views: Views) -> Gallery:
         people, revisions = {**self.people}, {**self.revisions}
         changed = [id_ for id_, (revision, _) in found.items() if revision != revisions.get(id_)]
         for id_, (revision, person) in found.items():
@@ -73,6 +91,8 @@ class Gallery:
         return [person for person in self.people.values() if person.id != DISTRACTORS]
 
     def person(self, who: str) -> Person:
+        if visitor := self.visitors.people.get(names.clean(who)):
+            return visitor
         by_id = names.clean(who) in self.people and who != DISTRACTORS
         return self.people[found_one(who, only_one(who, [names.clean(who)] if by_id else self._named(who)))]
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from face_memory.gallery import names, objections, pmil
 from face_memory.gallery.ledger import Ledger, load
-from face_memory.gallery.records import DISTRACTORS, Cluster, Person, Record, Sighting, View, new_id
+from face_memory.gallery.records import DISTRACTORS, Cluster, LoggedVisit, Person, Record, Sighting, View, new_id
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,16 @@ class Sight:
     def apply(self, ledger: Ledger) -> None:
         ledger.note_sighting(self.person_id, self.seen)
         ledger.renew([self.person_id])
+
+
+@dataclass(frozen=True)
+class Log:
+    """Says all that is known of a visit so far, so the latest alone counts, and no crash leaves a visit open."""
+
+    visit: LoggedVisit
+
+    def apply(self, ledger: Ledger) -> None:
+        ledger.note_visit(self.visit)
 
 
 @dataclass(frozen=True)

@@ -22,12 +22,16 @@ MOST_TRACKLETS = 64  # of a video, that are held at once
 
 def to_enroll(tracklet: Tracklet, matcher: Matcher, lenient: bool = False) -> list[Sample]:
     """A few varied samples that are fit to enroll. If none is, `lenient` takes the best of the rest."""
+    return varied(fit_samples(tracklet, matcher, lenient))
+
+
+def fit_samples(tracklet: Tracklet, matcher: Matcher, lenient: bool = False) -> list[Sample]:
     if tracklet.phase == Phase.PICTURE:
         raise refusal(Code.PICTURE)
     readable = [each for each in tracklet.samples if each.readable(matcher)]
     if good := [each for each in readable if not each.quality.problem]:
         best = max(each.quality.score for each in good)
-        return varied([each for each in good if each.quality.score >= best / 2])
+        return [each for each in good if each.quality.score >= best / 2]
     if lenient and readable:
         return varied(readable, 1)
     raise refusal(tracklet.face.quality.problem or Code.NO_FACE)

@@ -42,7 +42,7 @@ class Events:
                 self._held[i] = _faceless(event), seen
 
     def forget(self, people: Collection[str]) -> None:
-        visits = {event.visit_id for event, _ in self._held if event.identity.person_id in people}
+        visits = {event.visit_id for event, _ in self._held if event.identity.remembered_as in people}
         for i, (event, seen) in enumerate(list(self._held)):
             event = replace(event, identity=event.identity.without(people))
             self._held[i] = _faceless(event) if event.visit_id in visits else event, seen

@@ -36,10 +36,6 @@ class Stay:
     earlier: dict[str, Sighting | None] = field(default_factory=dict)  # the last sighting before, of each name it had
     forgotten: bool = False  # it leaves no record
 
-    @property
-    def sighting(self) -> Sighting:
-        return Sighting(self.seen.time, self.identity.camera, self.identity.face.position)
-
 
 class Visits:
     def __init__(self, settings: Settings, gallery: Gallery, post: Callable[[Sight], None]) -> None:
@@ -164,7 +160,7 @@ class Visits:
             self.events.add(kind, stay.id, stay.identity, stay.seen)
         if (person := self._gallery.people.get(stay.identity.person_id or "")) and stay.tracklet.camera.writes:
             stay.earlier.setdefault(person.id, person.last_seen)
-            self._post(Sight(person.id, stay.sighting))
+            self._post(Sight(person.id, stay.identity.sighting(stay.seen.time, self.settings)))
 
     def purge(self, uptime: float) -> None:
         self._over = deque((stay for stay in self._over if uptime - stay.seen.uptime <= KEPT_SECONDS), KEPT_VISITS)

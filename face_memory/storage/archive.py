@@ -14,40 +14,45 @@ import zlib
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from face_memory.errors import Code, FaceMemoryError
-from face_memory.gallery import names
-from face_memory.gallery.records import DISTRACTORS, WINDOW, Origin, Person, Sighting
+from face_memory.gallery import attributes, names
+from face_memory.gallery.records import DISTRACTORS, WINDOW, LoggedVisit, Origin, Person, Sighting
 from face_memory.media.photos import open_photo
+from face_memory.storage import places
 from face_memory.storage.catalog import StoredCluster, StoredView
+from face_memory.storage.history import MAX_CAMERAS
 from face_memory.vision.face import Quality
 
 log = logging.getLogger(__name__)
 
-KIND, VERSION = "face_memory archive", 1
+KIND, VERSION = "face_memory archive", 2
 MAX_BYTES = 1_000_000_000  # the file, and all that it unpacks to
 MAX_VIEWS = 200_000
 MAX_JSON_BYTES, MAX_CROP_BYTES, MAX_CROP_SIDE = 16_000_000, 500_000, 512
 _JSON_BYTES_A_VIEW = 1_500  # allowed beyond MAX_JSON_BYTES, since the distractors may have any number of views
 _MAX_DIRECTORY_BYTES = 32_000_000
 _MAX_TIME = 253_402_214_400  # the year 9999
-_MAX_QUALITY, _MAX_METRES, _MAX_CAMERA_LENGTH = 1e6, 1e8, 1000  # a map frame may be centred on the Earth
+_MAX_QUALITY = 1e6
+_VISITS_A_FILE = 1000
+_ID = "[a-z][a-z0-9_]{0,39}"
 _MANIFEST = "manifest.json"
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError, RuntimeError, OSError)
 
 
 @dataclass(frozen=True)
 class Entry:
-    """One person."""
+    """One person or visitor."""
 
     person: Person
     clusters: list[StoredCluster]
     crops: dict[str, bytes]  # by view
+    history: list[LoggedVisit] = field(default_factory=list)
 
 
 def write(path: Path, entries: Sequence[Entry]) -> None:
@@ -101,7 +106,12 @@ def _pack(file: io.BufferedWriter, entries: Sequence[Entry]) -> None:
         put(_MANIFEST, {"format": KIND, "version": VERSION, "names_checked": True, "people": list(ids)})
         for entry in entries:
             clusters = list(map(_cluster_json, entry.clusters))
-            put(f"{entry.person.id}/person.json", _person_json(entry.person, ids) | {"clusters": clusters})
+            starts = range(0, len(entry.history), _VISITS_A_FILE)
+            rest = {"history_files": len(starts), "clusters": clusters}
+            put(f"{entry.person.id}/person.json", _person_json(entry.person, ids) | rest)
+            for number, start in enumerate(starts):
+                visits = ",\n".join(map(_visit_json, entry.history[start : start + _VISITS_A_FILE]))
+                put(f"{entry.person.id}/history-{number}.json", f"[{visits}]".encode())
             for view_id, jpeg in entry.crops.items():
                 put(f"{entry.person.id}/{view_id}.jpg", jpeg)
 
@@ -109,11 +119,18 @@ def _pack(file: io.BufferedWriter, entries: Sequence[Entry]) -> None:
 def _person_json(person: Person, ids: Collection[str]) -> dict[str, Any]:
     seen = person.last_seen and _sighting(asdict(person.last_seen))
     return {
-        "name": _name_or_stand_in(person.name, person.id, ids),
+        "name": _name_or_stand_in(person.name, person.id, ids) if person.name else None,
         "learn": bool(person.learn),
         "created": _bounded(person.created, _MAX_TIME),
         "last_seen": seen and asdict(seen),
+        "attributes": dict(person.attributes),
     }
+
+
+def _visit_json(visit: LoggedVisit) -> str:
+    times = {"id": visit.id, "arrived": _bounded(visit.arrived, _MAX_TIME), "left": _bounded(visit.left, _MAX_TIME)}
+    where = {"cameras": visit.cameras, "robot": visit.robot, "position": visit.position, "frame_id": visit.frame_id}
+    return json.dumps(times | where, ensure_ascii=False)
 
 
 def _cluster_json(cluster: StoredCluster) -> dict[str, Any]:
@@ -135,15 +152,14 @@ def _bounded(value: float, limit: float) -> float:
 
 def _sighting(given: dict[str, Any]) -> Sighting | None:
     """What is usable of it. A wild clock, depth or camera name must not cost a backup, written or read."""
-    time, camera, position = given["time"], given["camera"], given["position"]
-    _require(isinstance(camera, str), "camera")
-    if not abs(time) <= _MAX_TIME:
-        return None
-    camera = re.sub("[\0\ud800-\udfff]", "\ufffd", camera[:_MAX_CAMERA_LENGTH])
-    if position is None or len(position) != 3 or not all(abs(value) <= _MAX_METRES for value in position):
-        return Sighting(float(time), camera, None)
-    x, y, z = map(float, position)
-    return Sighting(float(time), camera, (x, y, z))
+    time, camera, position = given["time"], _label(given["camera"], "camera"), places.point(given["position"])
+    frame_id, robot = (_label(given.get(key, ""), key) for key in ("frame_id", "robot"))
+    return Sighting(float(time), camera, position, frame_id, robot) if abs(time) <= _MAX_TIME else None
+
+
+def _label(value: Any, what: str) -> str:
+    _require(isinstance(value, str), what)
+    return places.label(value)
 
 
 def _name(name: str, person_id: str, ids: Collection[str]) -> str:
@@ -277,7 +293,7 @@ class _Reader:
         self._ids: set[str] = set()
 
     def _id(self, value: Any) -> str:
-        _require(_text(value, "id", "[a-z][a-z0-9_]{0,39}") not in self._ids, "id: it is used twice")
+        _require(_text(value, "id", _ID) not in self._ids, "id: it is used twice")
         self._ids.add(value)
         return str(value)
 
@@ -300,9 +316,28 @@ class _Reader:
             _require(type(given["learn"]) is bool, "learn")
             created = _number(given["created"], "time", _MAX_TIME)
             seen = None if given["last_seen"] is None else _sighting(given["last_seen"])
-            name = (_name if names_checked else _name_or_stand_in)(names.clean(given["name"]), person_id, people)
-        person = Person(person_id, name, len(clusters), len(views), given["learn"], created, seen)
-        return Entry(person, clusters, {view.id: self._crop(f"{person_id}/{view.id}.jpg") for view in views})
+            name = ""
+            if given["name"] is not None or person_id == DISTRACTORS:
+                name = (_name if names_checked else _name_or_stand_in)(names.clean(given["name"]), person_id, people)
+            texts, files = given.get("attributes", {}), given.get("history_files", 0)
+            _require(isinstance(texts, dict), "attributes")
+            texts = {attributes.key(key): text for key, text in texts.items() if attributes.value(text)}
+            _require(type(files) is int and files >= 0, "history_files")
+        person = Person(person_id, name, len(clusters), len(views), given["learn"], created, seen, texts)
+        crops = {view.id: self._crop(f"{person_id}/{view.id}.jpg") for view in views}
+        return Entry(person, clusters, crops, [visit for n in range(files) for visit in self._history(person, n)])
+
+    def _history(self, person: Person, number: int) -> list[LoggedVisit]:
+        with self._members.blaming(member := f"{person.id}/history-{number}.json"):
+            return [self._visit(person, each) for each in self._members.json(member)]
+
+    def _visit(self, person: Person, given: Any) -> LoggedVisit:
+        arrived, left = (_number(given[key], "time", _MAX_TIME) for key in ("arrived", "left"))
+        _require(arrived <= left, "visit: it ends before it begins")
+        _require(isinstance(given["cameras"], list) and len(given["cameras"]) <= MAX_CAMERAS, "cameras")
+        cameras = tuple(_label(each, "camera") for each in given["cameras"])
+        where = _label(given["robot"], "robot"), places.point(given["position"]), _label(given["frame_id"], "frame_id")
+        return LoggedVisit(self._id(given["id"]), person.id, person.name, arrived, left, cameras, *where)
 
     def _cluster(self, given: Any) -> StoredCluster:
         matched = _text(given["matched"], "matched", f"[01]{{1,{WINDOW}}}")

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from face_memory.errors import Code, FaceMemoryError
-from face_memory.gallery.teaching import Learn, Sight, Withdraw
+from face_memory.gallery.teaching import Learn, Log, Sight, Withdraw
 from face_memory.storage import database
 from face_memory.storage.database import Busy
 from face_memory.storage.memory import Memory
@@ -17,7 +17,7 @@ from face_memory.storage.store import Store
 
 log = logging.getLogger(__name__)
 
-Posted = Learn | Sight | Withdraw
+Posted = Learn | Log | Sight | Withdraw
 
 POLL_SECONDS = 0.4
 RETRY_SECONDS = 2.0  # after the disk has failed
@@ -50,8 +50,15 @@ class _Batch:
         return changes
 
 
+def _subject(change: Posted) -> object:
+    """Of the changes that have one subject, only the last is kept."""
+    if isinstance(change, Log):
+        return change.visit.id
+    return change.person_id if isinstance(change, Sight) else object()
+
+
 class Backlog:
-    """A change waits here, in order, until it is committed. Sightings and withdrawals are never dropped."""
+    """A change waits here, in order, until it is committed. Sightings, visits and withdrawals are never dropped."""
 
     def __init__(self, memory: Memory, chores: Sequence[Callable[[], None]]) -> None:
         """The `chores` are done on the same thread, a few times a second."""
@@ -77,8 +84,7 @@ class Backlog:
     def post(self, changes: Iterable[Posted]) -> None:
         with self._lock:
             for change in changes:
-                key = change.person_id if isinstance(change, Sight) else object()  # only a last sighting is kept
-                self._waiting.pop(key, None)
+                self._waiting.pop(key := _subject(change), None)
                 self._waiting[key] = change
             lessons = {key: len(each.views) for key, each in self._waiting.items() if isinstance(each, Learn)}
             overflows = sum(lessons.values()) > MAX_VIEWS

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import zlib
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,10 +15,12 @@ from face_memory.errors import Code, FaceMemoryError
 from face_memory.gallery import names
 from face_memory.gallery.records import DISTRACTORS, Origin, Person, Sighting
 from face_memory.gallery.snapshot import found_one, only_one
+from face_memory.storage import places
 from face_memory.storage.database import Database
+from face_memory.storage.history import History
 from face_memory.vision.align import CANONICAL
 from face_memory.vision.face import Array, Quality
-from face_memory.vision.wellformed import CROP_SIDES, mended_qualities, sound_landmarks, sound_point
+from face_memory.vision.wellformed import CROP_SIDES, mended_qualities, sound_landmarks
 
 _VIEW = "v.id, origin, created, visit, engine, quality, landmarks"
 
@@ -58,11 +61,8 @@ def blob(values: Array | tuple[float, ...]) -> bytes:
     return np.asarray(values, "<f4").tobytes()
 
 
-def _sighting(time: float | None, camera: str, position: str | None) -> Sighting | None:
-    try:
-        return None if time is None else Sighting(time, camera, sound_point(json.loads(position or "null")))
-    except (ValueError, TypeError):
-        return None  # damaged, and the next sighting replaces it
+def _sighting(time: float | None, camera: str, position: str | None, frame_id: str, robot: str) -> Sighting | None:
+    return None if time is None else Sighting(time, camera, places.decode(position), frame_id, robot)
 
 
 def intact(crc: int | None, *blobs: object) -> bool:
@@ -72,21 +72,36 @@ def intact(crc: int | None, *blobs: object) -> bool:
 
 class Catalog:
     def __init__(self, database: Database) -> None:
-        self.database = database
+        self.database, self.history = database, History(database)
 
     def people(self, ids: Collection[str] | None = None) -> dict[str, tuple[int, Person]]:
         """Everyone or these, oldest first, each with a revision that changes whenever their record does."""
-        query = """SELECT rowid, revision, id, name, clusters, views, learn, created, seen_time, seen_camera,
-            seen_position FROM people"""
+        query = """SELECT rowid, revision, id, name, clusters, views, learn, created, attributes, seen_time,
+            seen_camera, seen_position, seen_frame, seen_robot FROM people"""
         with self.database.read() as db:
             if ids is None:
                 rows = db.execute(query).fetchall()
             else:
                 rows = sorted(row for id_ in ids for row in db.execute(f"{query} WHERE id = ?", [id_]))
-        return {
-            id_: (revision, Person(id_, name, clusters, views, bool(learn), created, _sighting(*seen)))
-            for _, revision, id_, name, clusters, views, learn, created, *seen in rows
-        }
+        found = {}
+        for _, revision, id_, name, clusters, views, learn, created, texts, *seen in rows:
+            about = bool(learn), created, _sighting(*seen), self._attributes(id_, texts)
+            found[id_] = revision, Person(id_, name, clusters, views, *about)
+        return found
+
+    def _attributes(self, person_id: str, text: str) -> dict[str, str]:
+        with suppress(ValueError, TypeError):
+            if isinstance(found := {} if text == "{}" else json.loads(text), dict):
+                return found
+        raise self.database.damaged(f"the attributes of {person_id} are unreadable")
+
+    def visitors(self) -> list[str]:
+        return self._ids("SELECT id FROM people WHERE name_key = '' ORDER BY seen_clock, rowid")
+
+    def periods(self) -> dict[str, float]:
+        """The days for which history and visitors were last asked to be kept, by the setting's name."""
+        with self.database.read() as db:
+            return dict(db.execute("SELECT setting, days FROM periods"))
 
     def everyone(self) -> list[str]:
         return self._ids("SELECT id FROM people ORDER BY rowid")
@@ -122,8 +137,9 @@ class Catalog:
         with self.database.read() as db:
             return {person_id: view_id for person_id, view_id, _ in db.execute(query)}
 
-    def unseen_since(self, clock: float) -> list[str]:
-        return self._ids("SELECT id FROM people WHERE seen_clock < ? AND id != ?", clock, DISTRACTORS)
+    def unseen_since(self, clock: float, visitors_only: bool = False) -> list[str]:
+        query = "SELECT id FROM people WHERE seen_clock < ? AND id != ? AND (name_key = '' OR NOT ?)"
+        return self._ids(query, clock, DISTRACTORS, visitors_only)
 
     def undone(self, person_id: str, visit: str) -> bool:
         return bool(self._ids("SELECT id FROM people WHERE id = ? AND undone_visit = ?", person_id, visit))

@@ -11,13 +11,16 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from face_memory.errors import Code, FaceMemoryError
+from face_memory.storage import migration
 from face_memory.storage.file import File, Stamp, damage_in, pragma
+from face_memory.storage.schema import FORMAT
 
 log = logging.getLogger(__name__)
 
 BUSY_SECONDS = 10.0  # that a transaction waits for another program, counted from its call
 COPY_SECONDS = 5.0  # a file that has been empty for less is taken to be a copy that has just begun
 _PAUSE = 0.02  # seconds between tries, in which other threads have their turn
+_ADVICE = "check its path, its permissions and the free space"
 
 
 class Busy(FaceMemoryError):
@@ -40,6 +43,7 @@ class Database:
         self._db: sqlite3.Connection | None = None
         self._stamp: Stamp | None = None  # of the file as we left it
         self._stand_in = False
+        self._outdated = False  # the file has an earlier format, and is read through a disguise
         self._connections = 0
         self._damage = ""  # nothing is written until the file has changed and passed a check
         self._write_error = ""
@@ -151,7 +155,7 @@ class Database:
     def _follow_path(self, write: bool) -> sqlite3.Connection:
         """Connects anew whenever the file has changed, since a copy over it can fool SQLite's cache."""
         stamp, last, opening = self._file.stamp(), self._stamp, not self._connections
-        if self._db and stamp == last and not (write and self._stand_in):
+        if self._db and stamp == last and not (write and (self._stand_in or self._outdated)):
             return self._db
         if self._damage and stamp == last and stamp and stamp.size:
             raise FaceMemoryError(Code.STORE_FAILED, self._damage)
@@ -164,7 +168,7 @@ class Database:
             self._stand_in = empty and (self.read_only or not (write or opening))
             if empty and not self._stand_in:
                 self._file.create()
-            self._db = self._file.connect(self._stand_in, thorough=replaced or bool(self._damage))
+            self._db = self._connect(write, opening, thorough=replaced or bool(self._damage))
         except (FaceMemoryError, sqlite3.DatabaseError) as error:
             if isinstance(error, FaceMemoryError) or damage_in(error):
                 self._stamp = stamp
@@ -175,6 +179,23 @@ class Database:
         self._stamp = self._file.stamp() if empty and not self._stand_in else stamp
         self._connections, self._damage = self._connections + 1, ""
         return self._db
+
+    def _connect(self, write: bool, opening: bool, thorough: bool) -> sqlite3.Connection:
+        """An earlier format is migrated on opening. If the disk refuses, it is read as it is, and writes try again."""
+        db = self._file.connect(self._stand_in, thorough)
+        try:
+            if migration.format_of(db) < FORMAT and (write or opening) and not self.read_only:
+                try:
+                    migration.migrate(db)
+                except sqlite3.OperationalError as error:
+                    if write or damage_in(error) or "locked" in str(error):
+                        raise
+                    self._write_error = f"cannot bring {self.path} to format {FORMAT}: {error}; {_ADVICE}"
+            self._outdated = migration.disguise(db)
+        except BaseException:
+            db.close()
+            raise
+        return db
 
     def _note_own_write(self) -> None:
         stamp = self._file.stamp()
@@ -193,7 +214,6 @@ class Database:
             yield
         except (sqlite3.Error, OSError, UnicodeDecodeError) as error:
             if not (damage := damage_in(error)):
-                advice = "check its path, its permissions and the free space"
-                raise FaceMemoryError(Code.STORE_FAILED, f"cannot use {self.path}: {error}; {advice}") from error
+                raise FaceMemoryError(Code.STORE_FAILED, f"cannot use {self.path}: {error}; {_ADVICE}") from error
             self._damage = str(self.damaged(damage))
             raise FaceMemoryError(Code.STORE_FAILED, self._damage) from None

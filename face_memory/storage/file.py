@@ -15,12 +15,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from face_memory.errors import Code, FaceMemoryError
-from face_memory.storage.schema import APPLICATION_ID, FORMAT, PAGE_SIZE, SCHEMA
+from face_memory.storage import migration
+from face_memory.storage.schema import APPLICATION_ID, FORMAT, PAGE_SIZE, SCHEMA, SHARDS
 
 _ADVICE = "it was left as it is. Restore a backup, or move it away to start afresh"
 _SETTINGS = ("foreign_keys = OFF", "secure_delete = ON", "synchronous = EXTRA", "temp_store = MEMORY")
 _SQLITE_PATIENCE = 0.02  # seconds; long enough for another program's short read. Longer waits are Database's
 _SMALLEST = 512  # bytes; SQLite would take some shorter files for empty
+_CHECKED_VISITS = 20_000  # a longer history would make opening slow, so its damage is found when it is read
 
 
 class Stamp(NamedTuple):
@@ -77,7 +79,7 @@ class File:
             raise self.failure("is not a face_memory database; it was left as it is. Choose another file")
         if (found := pragma(db, "user_version")) > FORMAT:
             raise self.failure(f"has format {found}, from a newer release; upgrade face_memory to open it")
-        if thorough and (pragma(db, "integrity_check(1)") != "ok" or db.execute("PRAGMA foreign_key_check").fetchone()):
+        if thorough and not _sound(db):
             raise self.damaged("it fails SQLite's integrity check")
         if not self._read_only:
             db.execute("PRAGMA journal_mode = DELETE")  # in case some tool has switched it to WAL
@@ -102,9 +104,17 @@ def pragma(db: sqlite3.Connection, name: str) -> Any:
     return db.execute(f"PRAGMA {name}").fetchall()[0][0]
 
 
+def _sound(db: sqlite3.Connection) -> bool:
+    tables = {name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+    count = "SELECT count(*) FROM (SELECT 1 FROM history LIMIT ?)"
+    long = tables >= set(SHARDS) and db.execute(count, [_CHECKED_VISITS]).fetchone()[0] == _CHECKED_VISITS
+    parts = ["people", "clusters", "views", "crops", "descriptors"] if long else ["1"]
+    intact = all(pragma(db, f"integrity_check({part})") == "ok" for part in parts)
+    return intact and not db.execute("PRAGMA foreign_key_check").fetchone()
+
+
 def _set_up(db: sqlite3.Connection) -> None:
     db.execute("BEGIN EXCLUSIVE")
     if not pragma(db, "schema_version"):  # unless another process got there first
-        for statement in SCHEMA.split(";"):
-            db.execute(statement)
+        migration.run(db, SCHEMA)
     db.commit()

@@ -70,11 +70,13 @@ class Memory:
         if self._gallery is None:
             return
         with self.database.read(patience):
-            missing = []
+            missing: list[str] = []
             if self.database.generation() != self._generation:
                 found = self.store.people()
-                changed = [id_ for id_, (revision, _) in found.items() if revision != self._gallery.revisions.get(id_)]
-                missing = self.store.descriptors.missing(changed, set(islice(found, FITTED_PEOPLE + 1)))
+                for named, part in ((True, self._gallery), (False, self._gallery.visitors)):
+                    own = {id_: revision for id_, (revision, person) in found.items() if bool(person.name) == named}
+                    changed = [id_ for id_, revision in own.items() if revision != part.revisions.get(id_)]
+                    missing += self.store.descriptors.missing(changed, set(islice(own, FITTED_PEOPLE + 1)))
                 if not missing:
                     self._catch_up()
         if missing:
@@ -93,7 +95,8 @@ class Memory:
     def _catch_up(self) -> None:
         if (generation := self.database.generation()) != self._generation:
             found = self.store.people()
-            self._publish(self.gallery.updated(found, self.gallery.people.keys() - found.keys(), self.store.searched))
+            gone = {*self.gallery.people, *self.gallery.visitors.people} - found.keys()
+            self._publish(self.gallery.updated(found, gone, self.store.searched))
             self._generation = generation
 
     def _publish(self, gallery: Gallery) -> None:

@@ -1,12 +1,13 @@
-"""Forgets people who have not been seen for a set time."""
+"""Forgets people and visitors who have not been seen for a set time, and visits that are older than one."""
 
 from __future__ import annotations
 
 import logging
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
+from face_memory.settings import Settings
 from face_memory.storage.clock import DAY
 from face_memory.storage.memory import Memory
 from face_memory.storage.store import Store
@@ -15,38 +16,65 @@ log = logging.getLogger(__name__)
 
 CHECK_SECONDS = 60.0  # also how long after start-up someone in front of the camera has to be recognized
 SAVE_SECONDS = 3600.0
+HISTORY, VISITORS = "history_days", "remember_visitors_days"
+SLACK = 0.05  # the share of their period by which visitors and visits may be late, so that many go in one write
+
+
+@dataclass(frozen=True)
+class Promise:
+    """Keeps the periods with the data, which then expires even if the next run has these settings off."""
+
+    periods: Mapping[str, float]
+
+    def apply(self, store: Store) -> None:
+        for setting, days in self.periods.items() - store.periods().items():
+            store.note_period(setting, days)
 
 
 @dataclass(frozen=True)
 class Expire:
-    """Saves the clock, and counts those whom it forgets."""
+    """Saves the clock, and counts the people whom it forgets."""
 
     period: float  # seconds; 0 forgets nobody
     seen: Collection[str] = ()
 
     def apply(self, store: Store) -> int:
-        deadline = store.clock.now() - self.period
+        now, periods = store.clock.now(), store.periods()
         store.renew(self.seen)
-        gone = store.unseen_since(deadline) if self.period else []
+        gone = set(store.unseen_since(now - self.period) if self.period else [])
+        people = len(gone - set(store.visitors()))
+        if VISITORS in periods:
+            gone.update(store.unseen_since(now - periods[VISITORS] * DAY, visitors_only=True))
         store.delete(*gone)
-        return len(gone)
+        if HISTORY in periods:
+            store.history.expire(now, periods[HISTORY] * DAY, time.time())
+        return people
 
 
 class Retention:
     """A paused clock forgets nobody, but is saved too, or the next run would count this one as time switched off."""
 
-    def __init__(self, memory: Memory, days: float) -> None:
-        self._memory, writable = memory, not memory.database.read_only
-        self._paused = writable and memory.store.clock.paused
-        self._period = days * DAY if writable and not self._paused else 0.0
-        self._interval = min(CHECK_SECONDS, days * DAY / 2 or CHECK_SECONDS)
+    def __init__(self, memory: Memory, settings: Settings) -> None:
+        self._memory, self._writable = memory, not memory.database.read_only
+        self._paused = self._writable and memory.store.clock.paused
+        self._period = 0.0 if self._paused else settings.retention_days * DAY
+        self._promised = {name: days for name in (HISTORY, VISITORS) if (days := getattr(settings, name))}
+        shortest = min([days * DAY for days in self._promised.values()], default=DAY)
+        self._interval = min(CHECK_SECONDS, shortest / 2, settings.retention_days * DAY / 2 or CHECK_SECONDS)
         self._next_check, self._next_save = time.monotonic() + self._interval, 0.0
         self._seen: set[str] = set()  # since the last save
 
+    def promise(self) -> None:
+        """Writes the periods of the settings, once."""
+        if self._promised and self._writable:
+            self._memory.apply(Promise(self._promised), patience=0)
+            self._promised = {}
+
     def enforce(self, in_view: set[str]) -> None:
         """Call it often. It writes once an hour, and when someone is due."""
-        if not (self._period or self._paused):
+        if not self._writable:
             return
+        self.promise()
         now, store = time.monotonic(), self._memory.store
         self._seen |= in_view
         if now < self._next_check:
@@ -54,11 +82,15 @@ class Retention:
         self._next_check = now + self._interval
         with self._memory.database.read(patience=0):
             due = self._period and store.unseen_since(store.clock.now() - self._period)
-        if due or now >= self._next_save:
+            periods = store.periods().values()
+        if not (self._period or self._paused or periods):
+            self._seen = set()
+        elif due or now >= self._next_save:
             if gone := self._memory.apply(Expire(self._period, self._seen), patience=0):
                 log.info("Forgot %d people who had not been seen for %g days", gone, self._period / DAY)
-            self._seen, self._next_save = set(), now + SAVE_SECONDS
+            self._seen, self._next_save = set(), now + min([SAVE_SECONDS, *(days * DAY * SLACK for days in periods)])
 
     def close(self) -> None:
+        self.promise()
         if self._paused and self._next_save:
             self._memory.apply(Expire(0.0), patience=0)

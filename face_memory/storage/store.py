@@ -14,15 +14,15 @@ from face_memory.engine import Engine
 from face_memory.errors import Code, FaceMemoryError
 from face_memory.gallery import names
 from face_memory.gallery.index import Index
-from face_memory.gallery.records import Cluster, Record, Sighting, View
+from face_memory.gallery.records import Cluster, LoggedVisit, Record, Sighting, View
 from face_memory.gallery.snapshot import Gallery
+from face_memory.storage import places
 from face_memory.storage.catalog import Catalog, blob
 from face_memory.storage.clock import Clock
 from face_memory.storage.crops import encode_crop
 from face_memory.storage.database import Database
 from face_memory.storage.descriptors import Descriptors
 from face_memory.storage.schema import REWRITTEN
-from face_memory.vision.wellformed import sound_point
 
 _VIEWS = "FROM clusters c JOIN views v ON v.cluster = c.id WHERE c.person = ?"
 
@@ -50,10 +50,10 @@ class Store(Catalog):
 
     def record(self, person_id: str) -> Record | None:
         with self.database.read() as db:
-            row = db.execute("SELECT name, learn, created, last_visit FROM people WHERE id = ?", [person_id]).fetchone()
-            if not row:
+            query = "SELECT name, learn, created, last_visit, attributes FROM people WHERE id = ?"
+            if not (row := db.execute(query, [person_id]).fetchone()):
                 return None
-            record = Record(person_id, row[0], bool(row[1]), row[2], row[3])
+            record = Record(person_id, row[0], bool(row[1]), row[2], row[3], [], self._attributes(person_id, row[4]))
             for cluster in self.clusters(person_id):
                 views = [View(**vars(view), jets=self.descriptors.jets(view)) for view in cluster.views]
                 record.clusters.append(Cluster(views, cluster.id, cluster.matched, cluster.visits))
@@ -65,11 +65,13 @@ class Store(Catalog):
         with self.database.write() as db:
             counts = len(record.clusters), len(record.views)
             db.execute(
-                """INSERT INTO people (id, name, name_key, learn, created, last_visit, revision, clusters, views)
-                VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT (id) DO UPDATE SET name = ?2, name_key = ?3,
-                learn = ?4, created = ?5, last_visit = ?6, revision = ?7, clusters = ?8, views = ?9""",
-                [record.id, record.name, names.key(record.name), record.learn, record.created, record.last_visit,
-                 secrets.randbits(63), *counts],
+                """INSERT INTO people
+                (id, name, name_key, learn, created, last_visit, revision, clusters, views, attributes)
+                VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) ON CONFLICT (id) DO UPDATE SET name = ?2,
+                name_key = ?3, learn = ?4, created = ?5, last_visit = ?6, revision = ?7, clusters = ?8, views = ?9,
+                attributes = ?10""",
+                [record.id, record.name, record.name and names.key(record.name), record.learn, record.created,
+                 record.last_visit, secrets.randbits(63), *counts, json.dumps(record.attributes, ensure_ascii=False)],
             )  # fmt: skip
             for cluster in record.clusters:
                 db.execute(
@@ -84,7 +86,8 @@ class Store(Catalog):
 
     def _save_view(self, db: sqlite3.Connection, cluster_id: str, view: View) -> None:
         if view.picture is None or view.signature is None:
-            db.execute("UPDATE views SET cluster = ?1 WHERE id = ?2 AND cluster != ?1", [cluster_id, view.id])
+            query = "UPDATE views SET cluster = ?1, origin = ?2 WHERE id = ?3 AND (cluster, origin) != (?1, ?2)"
+            db.execute(query, [cluster_id, view.origin.value, view.id])
             return
         numbers = [blob(each) for each in (view.quality.values, view.landmarks, view.signature, view.jets)]
         if not np.isfinite(np.frombuffer(b"".join(numbers), "<f4")).all():
@@ -111,11 +114,24 @@ class Store(Catalog):
 
     def note_sighting(self, person_id: str, seen: Sighting | None) -> None:
         self._touched.add(person_id)
-        point = sound_point(seen.position) if seen else None
-        values = (seen.time, seen.camera, point and json.dumps(point)) if seen else (None, None, None)
+        values: tuple[object, ...] = None, None, None, "", ""
+        if seen:
+            position = places.encode(seen.position)
+            frame_id = places.label(seen.frame_id) if position else ""
+            values = seen.time, places.label(seen.camera), position, frame_id, places.label(seen.robot)
         with self.database.write() as db:
-            query = "UPDATE people SET seen_time = ?, seen_camera = ?, seen_position = ? WHERE id = ?"
-            db.execute(query, [*values, person_id])
+            columns = "seen_time, seen_camera, seen_position, seen_frame, seen_robot"
+            db.execute(f"UPDATE people SET ({columns}) = (?, ?, ?, ?, ?) WHERE id = ?", [*values, person_id])
+
+    def note_visit(self, visit: LoggedVisit) -> None:
+        self.history.note(visit, self.clock.now())
+
+    def hand_over_history(self, source: str, target: str) -> None:
+        self.history.hand_over(source, target)
+
+    def note_period(self, setting: str, days: float) -> None:
+        with self.database.write() as db:
+            db.execute("INSERT OR REPLACE INTO periods VALUES (?, ?)", [setting, days])
 
     def note_undone(self, person_id: str, visit: str) -> None:
         with self.database.write() as db:
@@ -128,6 +144,7 @@ class Store(Catalog):
             for person_id in people:
                 self._prune(db, person_id, set())
                 db.execute("DELETE FROM people WHERE id = ?", [person_id])
+            self.history.erase(people)
             for table in REWRITTEN if people else ():
                 db.execute(f"CREATE TEMP TABLE kept AS SELECT * FROM {table} ORDER BY rowid")
                 db.execute(f"DELETE FROM {table}")

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,8 +13,10 @@ import numpy as np
 from face_memory.engine import Engine
 from face_memory.errors import Code, FaceMemoryError
 from face_memory.gallery import names, pmil
+from face_memory.gallery.duplicates import Duplicate
+from face_memory.gallery.editing import Merge
 from face_memory.gallery.ledger import load
-from face_memory.gallery.records import DISTRACTORS, Cluster, Origin, Person, Record, View
+from face_memory.gallery.records import DISTRACTORS, Cluster, LoggedVisit, Origin, Person, Record, View
 from face_memory.gallery.teaching import AddDistractors
 from face_memory.storage import archive
 from face_memory.storage.archive import Entry
@@ -30,6 +33,8 @@ ON_CLASH = ("skip", "merge", "keep-both")
 class Exported:
     people: list[Person] = field(default_factory=list)
     losses: list[str] = field(default_factory=list)  # what salvage could not read
+    visitors: int = 0
+    visits: int = 0  # of the history
 
 
 @dataclass(frozen=True)
@@ -42,10 +47,13 @@ class Clash:
 @dataclass(frozen=True)
 class Imported:
     added: list[Person] = field(default_factory=list)
-    updated: list[Person] = field(default_factory=list)  # they were here, and gained views
+    updated: list[Person] = field(default_factory=list)  # they were here, and gained views, attributes or a name
     unchanged: list[Person] = field(default_factory=list)
     clashes: list[Clash] = field(default_factory=list)  # not imported
     strangers: int = 0  # distractors added
+    visitors: int = 0  # added
+    visits: int = 0  # added to the history
+    duplicates: list[Duplicate] = field(default_factory=list)  # that someone added or updated is part of
 
 
 class _Collector:
@@ -82,7 +90,11 @@ class _Collector:
                     clusters.append(replace(cluster, views=views))
             if person_id not in found or all(v.origin == Origin.LEARNED for each in clusters for v in each.views):
                 raise self._catalog.database.damaged(f"{person_id} has no enrolled view")
-            return Entry(replace(found[person_id][1], clusters=len(clusters), views=len(crops)), clusters, crops)
+            history = []
+            with self._attempt(f"the history of {person_id}"):
+                history = self._catalog.history.of(person_id)
+            person = replace(found[person_id][1], clusters=len(clusters), views=len(crops))
+            return Entry(person, clusters, crops, history)
         return None
 
 
@@ -97,8 +109,9 @@ def export(catalog: Catalog, path: Path, people: Iterable[str] | None = None, sa
     if not entries:
         raise FaceMemoryError(Code.NOT_FOUND, f"there is nobody to export in {catalog.database.path}")
     archive.write(path, entries)
-    exported = [entry.person for entry in entries if entry.person.id != DISTRACTORS]
-    return Exported(exported, list(dict.fromkeys(collector.losses)))
+    exported = [entry.person for entry in entries if entry.person.name and entry.person.id != DISTRACTORS]
+    counts = sum(not entry.person.name for entry in entries), sum(len(entry.history) for entry in entries)
+    return Exported(exported, list(dict.fromkeys(collector.losses)), *counts)
 
 
 @dataclass(frozen=True)
@@ -107,6 +120,7 @@ class Import:
 
     people: Sequence[tuple[Person, list[Cluster]]]
     on_clash: str
+    history: Mapping[str, Sequence[LoggedVisit]] = field(default_factory=dict)  # by the archive's ids
 
     @classmethod
     def read(cls, path: Path, engine: Engine, on_clash: str) -> Import:
@@ -124,31 +138,40 @@ class Import:
                 views = [described(view, entry.crops[view.id]) for view in each.views]
                 yield Cluster(views, matched=each.matched, age=each.visits)
 
-        return cls([(entry.person, list(clusters(entry))) for entry in archive.read(path)], on_clash)
+        entries = archive.read(path)
+        history = {entry.person.id: entry.history for entry in entries}
+        return cls([(entry.person, list(clusters(entry))) for entry in entries], on_clash, history)
 
     def apply(self, store: Store) -> Imported:
         result, homes = Imported(), [_home(store, *each) for each in self.people]
         others: dict[str, list[str]] = {}
-        for person_id in set(store.everyone()) - {DISTRACTORS, *homes}:
+        visits: list[LoggedVisit] = []
+        visitors = set(store.visitors())
+        for person_id in set(store.everyone()) - {DISTRACTORS, *homes, *visitors}:
             others.setdefault(names.key(store.person(person_id).name), []).append(person_id)
         for (person, clusters), home in zip(self.people, homes, strict=True):
             if person.id == DISTRACTORS:
-                added, _ = AddDistractors(_new_anchors(store, clusters), force=True).apply(store)
-                result = replace(result, strangers=len(added))
+                fresh, _ = AddDistractors(_new_anchors(store, clusters), force=True).apply(store)
+                result = replace(result, strangers=len(fresh))
                 continue
-            namesakes = [] if home else sorted(others.get(names.key(person.name), []))
+            brings_name = person.name and (home is None or home in visitors)
+            namesakes = sorted(others.get(names.key(person.name), [])) if brings_name else []
             if len(namesakes) == 1 and self.on_clash == "merge":
-                home = namesakes[0]
+                home = Merge(home, namesakes[0]).apply(store).id if home else namesakes[0]
+            elif namesakes and self.on_clash != "keep-both":
+                result.clashes.append(Clash(person.name, person.id, namesakes))
+                continue
             if home:
                 gained = _extend(store, home, person, clusters)
                 (result.updated if gained else result.unchanged).append(store.person(home))
-            elif namesakes and self.on_clash != "keep-both":
-                result.clashes.append(Clash(person.name, person.id, namesakes))
             else:
                 result.added.append(_add(store, person, clusters))
+            visits += [replace(each, person_id=home or person.id) for each in self.history.get(person.id, ())]
         if renewed := [person.id for person in result.added + result.updated]:
             store.renew(renewed)
-        return result
+        added, updated, unchanged = ([p for p in x if p.name] for x in (result.added, result.updated, result.unchanged))
+        counts = len(result.added) - len(added), store.history.add(visits, store.clock.now(), time.time())
+        return Imported(added, updated, unchanged, result.clashes, result.strangers, *counts)
 
 
 def _home(store: Store, person: Person, clusters: list[Cluster]) -> str | None:
@@ -166,17 +189,23 @@ def _new_anchors(store: Store, clusters: list[Cluster]) -> list[View]:
 def _add(store: Store, person: Person, clusters: list[Cluster]) -> Person:
     if store.people([person.name]):
         raise FaceMemoryError(Code.INVALID, f"{person.id} is called {person.name}, an id here; nothing was imported")
-    record = Record(person.id, person.name, person.learn, person.created, clusters=list(clusters))
+    record = Record(person.id, person.name, person.learn, person.created, "", list(clusters), dict(person.attributes))
     pmil.fit_limit(record)
     store.save(record)
     store.note_sighting(person.id, person.last_seen)
     return store.person(person.id)
 
 
-def _extend(store: Store, person_id: str, archived: Person, clusters: list[Cluster]) -> int:
-    """Someone who is here gains only anchors: learned views come and go, and would come back at every import."""
+def _extend(store: Store, person_id: str, archived: Person, clusters: list[Cluster]) -> bool:
+    """Someone who is here gains what they lack, but no learned views: those would come back at every import."""
     record = load(store, person_id)
-    if gained := pmil.enroll(record, _new_anchors(store, clusters)):
+    before = record.name, record.attributes
+    if archived.name and not record.name:
+        record.recast(Origin.MET, Origin.ENROLLED)
+    # No human has said that a visitor's views show the person whom they have become here.
+    views = _new_anchors(store, clusters) if archived.name or not record.name else []
+    record.name, record.attributes = record.name or archived.name, {**archived.attributes, **record.attributes}
+    if gained := bool(pmil.enroll(record, views)) or before != (record.name, record.attributes):
         record.learn &= archived.learn
         store.save(record)
     return gained

@@ -155,6 +155,13 @@ class Liveness(IntEnum):
     PICTURE = 2
 
 
+class Place(NamedTuple):
+    """A point, and the TF frame that it is given in."""
+
+    point: Point3  # metres
+    frame_id: str
+
+
 @dataclass
 class Face:
     box: Box
@@ -167,4 +174,5 @@ class Face:
     position: Point3 | None = None  # metres in that frame, between the eyes
     from_depth: bool = False  # the distance was measured, not estimated from the face's size
     liveness: Liveness = Liveness.LIVE
+    place: Place | None = None  # `position` as it is to be stored: in `target_frame`, or else in the camera's frame
     pictured_in_depth: bool | None = None  # flat, or of no human size; None where depth does not tell
