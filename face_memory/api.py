@@ -314,7 +314,13 @@ class FaceMemory(Admin):
         self, who: str | None = None, since: When = None, until: When = None, *, limit: int = PAGE, page: str = ""
     ) -> Page:
         self._backlog.flush()
-        return super().history(who, since, until, limit=limit, page=page)
+        found = super().history(who, since, until, limit=limit, page=page)
+        with self._live.scene() as scene:
+            running = {stay.id: stay.line(self.settings) for stay in scene.visits.running()}
+        for i, visit in enumerate(found):
+            if (now := running.get(visit.id)) and now.person_id == visit.person_id:
+                found[i] = replace(now, present=True)
+        return found
 
     def _logs_visits(self) -> bool:
         return bool(self.settings.history_days) or (self.settings.read_only and super()._logs_visits())

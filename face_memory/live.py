@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from face_memory.errors import Code, FaceMemoryError
+from face_memory.gallery.teaching import Posted
 from face_memory.matching.sample import Sample
 from face_memory.recognition.scene import Scene
 from face_memory.recognition.sitting import Progress, Sitting
 from face_memory.recognition.tracklet import Tracklet
-from face_memory.storage.backlog import Posted
 
 PROGRESS_SECONDS = 0.2  # between two reports to whoever enrolls
 _LOOK_SECONDS = 0.05  # between two looks at the view, while enrolling

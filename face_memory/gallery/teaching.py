@@ -166,3 +166,6 @@ class AddDistractors:
             record.clusters += [Cluster([view]) for view in fresh]
             ledger.save(record)
         return fresh, known
+
+
+Posted = Learn | Log | Sight | Withdraw  # what the cameras have to say

@@ -10,7 +10,7 @@ from face_memory.gallery.index import Match
 from face_memory.gallery.judge import Judge, Verdict
 from face_memory.gallery.records import new_id
 from face_memory.gallery.snapshot import Gallery
-from face_memory.gallery.teaching import Learn, Sight, Withdraw
+from face_memory.gallery.teaching import Posted
 from face_memory.matching.sample import Appearance, Sample
 from face_memory.recognition.camera import KEPT_SECONDS, Camera, Moment
 from face_memory.recognition.identity import Identity
@@ -51,17 +51,17 @@ class Scene:
         self._in_view: dict[Camera, dict[str, Tracklet]] = {}  # by the tracker's id
         self._ended: dict[Tracklet, float] = {}  # each with the uptime from which it is kept, oldest first
         self._stale: set[Tracklet] = set()  # their verdicts are from an earlier gallery
-        self._changes: list[Learn | Sight | Withdraw] = []
+        self._changes: list[Posted] = []
 
     def configure(self, settings: Settings) -> None:
         self._settings = self.visits.settings = settings
         self.judge = Judge(self.judge.gallery, settings.stranger_rate)
 
-    def post(self, change: Learn | Sight | Withdraw | None) -> None:
+    def post(self, change: Posted | None) -> None:
         if change and not self._settings.read_only:
             self._changes.append(change)
 
-    def changes(self) -> list[Learn | Sight | Withdraw]:
+    def changes(self) -> list[Posted]:
         """What the memory should be told, in order, since the last call."""
         changes, self._changes = self._changes, []
         return changes

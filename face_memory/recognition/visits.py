@@ -7,9 +7,9 @@ from collections import deque
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 
-from face_memory.gallery.records import Sighting, new_id
+from face_memory.gallery.records import LoggedVisit, Sighting, new_id
 from face_memory.gallery.snapshot import Gallery
-from face_memory.gallery.teaching import Sight
+from face_memory.gallery.teaching import Log, Sight
 from face_memory.recognition.camera import KEPT_SECONDS, Camera, Moment
 from face_memory.recognition.events import Events
 from face_memory.recognition.identity import EventKind, Identity, State, Visit
@@ -19,6 +19,7 @@ from face_memory.settings import Settings
 
 KEPT_VISITS = 32  # that are over
 CLEAR = 0.5  # the quality at which a face that matches nobody here is a newcomer
+LOG_SECONDS = 300.0  # between two writes of a running visit to the history, and so what a crash can take off its end
 
 
 @dataclass(eq=False)
@@ -35,10 +36,18 @@ class Stay:
     pinned: list[Tracklet] = field(default_factory=list)  # those that an operator has named
     earlier: dict[str, Sighting | None] = field(default_factory=dict)  # the last sighting before, of each name it had
     forgotten: bool = False  # it leaves no record
+    seen_by: dict[str, None] = field(default_factory=dict)  # the names of all its cameras, in order
+    logged: float | None = None  # the uptime of the sight that the history has, if it has any
+
+    def line(self, settings: Settings) -> LoggedVisit:
+        """What the history says of it."""
+        who, seen = self.identity, self.identity.sighting(self.seen.time, settings)
+        where = tuple(filter(None, self.seen_by | {who.camera: None})), seen.robot, seen.position, seen.frame_id
+        return LoggedVisit(self.id, who.remembered_as or "", who.name or "", self.arrived, seen.time, *where)
 
 
 class Visits:
-    def __init__(self, settings: Settings, gallery: Gallery, post: Callable[[Sight], None]) -> None:
+    def __init__(self, settings: Settings, gallery: Gallery, post: Callable[[Log | Sight], None]) -> None:
         self.settings, self._gallery, self._post = settings, gallery, post
         self.events = Events()
         self._running: dict[str, Stay] = {}
@@ -136,9 +145,12 @@ class Visits:
     def _show(self, stay: Stay, tracklet: Tracklet, identity: Identity) -> None:
         """Let this tracklet stand for the visit."""
         before, stay.tracklet, stay.identity, stay.seen = stay.identity, tracklet, identity, tracklet.seen
-        if (before.person_id, before.name) != (identity.person_id, identity.name):
-            stay.forgotten &= not identity.person_id
+        stay.seen_by[identity.camera] = None
+        if (before.remembered_as, before.name) != (identity.remembered_as, identity.name):
+            stay.forgotten &= not identity.remembered_as
             self._announce(EventKind.IDENTIFIED, stay)
+        elif stay.logged is not None and stay.seen.uptime - stay.logged >= LOG_SECONDS:
+            self._record(stay)
 
     def expire(self, camera: Camera, now: float = math.inf) -> None:
         """End the visits that no camera has seen for long enough."""
@@ -158,9 +170,19 @@ class Visits:
     def _announce(self, kind: EventKind, stay: Stay) -> None:
         if stay.id in self._running:
             self.events.add(kind, stay.id, stay.identity, stay.seen)
-        if (person := self._gallery.people.get(stay.identity.person_id or "")) and stay.tracklet.camera.writes:
+        self._record(stay)
+
+    def _record(self, stay: Stay) -> None:
+        """A visit that has lost its name loses its line in the history."""
+        person = self._gallery.get(stay.identity.remembered_as)
+        if person and not stay.tracklet.camera.writes:
+            return
+        if person:
             stay.earlier.setdefault(person.id, person.last_seen)
             self._post(Sight(person.id, stay.identity.sighting(stay.seen.time, self.settings)))
+        if self.settings.history_days and (person or (stay.logged is not None and not stay.forgotten)):
+            self._post(Log(stay.line(self.settings)))
+        stay.logged = stay.seen.uptime if person and self.settings.history_days else None
 
     def purge(self, uptime: float) -> None:
         self._over = deque((stay for stay in self._over if uptime - stay.seen.uptime <= KEPT_SECONDS), KEPT_VISITS)

@@ -9,15 +9,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from face_memory.errors import Code, FaceMemoryError
-from face_memory.gallery.teaching import Learn, Log, Sight, Withdraw
+from face_memory.gallery.teaching import Learn, Log, Posted, Sight
 from face_memory.storage import database
 from face_memory.storage.database import Busy
 from face_memory.storage.memory import Memory
 from face_memory.storage.store import Store
 
 log = logging.getLogger(__name__)
-
-Posted = Learn | Log | Sight | Withdraw
 
 POLL_SECONDS = 0.4
 RETRY_SECONDS = 2.0  # after the disk has failed
