@@ -12,6 +12,7 @@ from rclpy.utilities import get_rmw_implementation_identifier
 from robot import isolated
 
 from face_memory.ros.dds import cure_for_lost_frames, profile_variable, this_machine_only
+from face_memory.ros.local import dds_profile
 from face_memory.ros.losses import Losses
 from face_memory.ros.plans import dds_environment
 
@@ -47,7 +48,7 @@ def sockets_and_segment(environment):
 )
 def test_the_profile_enlarges_shared_memory_and_opens_no_socket_of_its_own(restriction):
     sockets, segment = sockets_and_segment(restriction)
-    with_profile = sockets_and_segment(restriction | {profile_variable(): os.environ[profile_variable()]})
+    with_profile = sockets_and_segment(restriction | {profile_variable(): str(dds_profile())})
     assert with_profile[0] == sockets
     assert segment < 64e6 < with_profile[1]
 

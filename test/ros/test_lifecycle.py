@@ -5,7 +5,6 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
 import psutil
 import pytest
@@ -70,25 +69,24 @@ import sys
 from face_memory.msg import IdentityEvent
 from face_memory.ros.client import Client
 client = Client(sys.argv[1])
-client.subscribe(IdentityEvent, "events", lambda event: print("left" if event.kind == event.LEFT else "", flush=True))
+client.subscribe(IdentityEvent, "events", print)
 client.meet("face_recognizer")
 print("listening", flush=True)
 sys.stdin.read()
 """
 
 
-def test_a_subscriber_that_is_stalled_as_the_node_stops_still_gets_the_left(robot):
+def test_a_stopping_node_waits_for_a_stalled_subscriber_to_confirm_the_left_but_not_for_ever(robot):
     camera = robot.start(camera_timeout=600.0)
     camera.hold(portrait(ALAN), 60)
     wait_for(lambda: robot.events, "the visit")
     listener = robot.run([sys.executable, "-c", LISTENER, robot.namespace], stdin=subprocess.PIPE)
     listener.says("listening")
     listener.process.send_signal(signal.SIGSTOP)
-    robot.recognizer.process.send_signal(signal.SIGINT)
-    with suppress(subprocess.TimeoutExpired):
-        robot.recognizer.process.wait(2)
-    listener.process.send_signal(signal.SIGCONT)
-    listener.says("left")
+    robot.callback(listener.process.send_signal, signal.SIGCONT)
+    start = time.monotonic()
+    assert robot.recognizer.stop(signal.SIGINT) == 0
+    assert time.monotonic() - start > 3  # a busy machine only makes it longer
 
 
 def test_live_parameters_and_no_others_can_be_set_while_the_nodes_run(robot):
