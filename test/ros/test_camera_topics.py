@@ -76,12 +76,14 @@ def test_when_a_camera_stops_its_people_leave_and_it_may_return_with_another_qos
     for qos in (qos_profile_sensor_data, 1):
         alan.camera.close()
         alan.camera, since = Camera(alan, alan.topic, qos=qos), len(alan.events)
-        alan.camera.connect(FRAME).hold(FRAME, 30)
+        with alan.camera.playing(FRAME):  # frames get lost while the detector subscribes anew, and at best effort
+            wait_for(lambda: alan.diagnosis("face_detector")[1]["reliable"] == str(qos == 1), "the new QoS")  # noqa: B023
+            wait_for(lambda: alan.present == ["Alan"], "a name")
+        alan.diagnosis("face_detector"), alan.diagnosis("face_recognizer")  # the last frame is through
         assert alan.set_parameter("face_recognizer", "camera_timeout", 0.5).successful
         wait_for(lambda: len(alan.events) >= since + 2, "a whole visit")  # noqa: B023
         assert alan.set_parameter("face_recognizer", "camera_timeout", 600.0).successful
         assert alan.story(since) == [("arrived", "Alan"), ("left", "Alan")]
-        assert alan.diagnosis("face_detector")[1]["reliable"] == str(qos == 1)
 
 
 def test_a_compressed_topic_is_recognised_by_its_type(alan):
