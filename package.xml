@@ -30,6 +30,7 @@
   <exec_depend>visualization_msgs</exec_depend>
 
   <exec_depend>libopencv-dev</exec_depend>  <!-- brings opencv-data, the cascades, which has no key -->
+  <exec_depend>python3-dateutil</exec_depend>
   <exec_depend>python3-flask</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>

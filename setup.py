@@ -21,6 +21,7 @@ setup(
         "openvino",
         "pi-heif",  # HEIC. Its sibling pillow-heif also bundles an encoder, under the GPL
         "pillow>=11.3",  # for AVIF; everything else works with 9.0
+        "python-dateutil",
         "threadpoolctl",
         "tqdm",
     ],

@@ -8,6 +8,7 @@ import json
 import shutil
 import sys
 import tempfile
+import time
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -113,6 +114,10 @@ def _columns(text: str) -> int:
     return sum(1 + (unicodedata.east_asian_width(each) in "WF") for each in text if not unicodedata.combining(each))
 
 
+def local_time(moment: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(moment))
+
+
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}" + ("" if number == 1 else "s")
 
@@ -121,6 +126,7 @@ def identity_json(identity: Identity) -> dict[str, Any]:
     return {
         "name": identity.name,
         "person_id": identity.person_id,
+        "visitor_id": identity.visitor_id,
         "state": identity.state.value,
         "confidence": round(float(identity.confidence), 4),
         "box": [round(float(value)) for value in identity.box],

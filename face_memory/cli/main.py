@@ -20,6 +20,7 @@ COMMAND_MODULES = (
     "identify",
     "watch",
     "people",
+    "history",
     "memory_admin",
     "console",
     "models",

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import sys
-import time
 from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
@@ -14,6 +13,7 @@ from face_memory.cli.common import (
     add_command,
     count,
     database_path,
+    local_time,
     open_memory,
     open_people,
     print_json,
@@ -65,21 +65,24 @@ def views(args: argparse.Namespace) -> None:
         print_json([cluster.summary() for cluster in clusters])
         return
     rows = (
-        (number, f"{cluster.matches} of {cluster.visits}", view.id, view.origin.value, _when(view.created), view.visit)
+        (
+            number,
+            f"{cluster.matches} of {cluster.visits}",
+            view.id,
+            view.origin.value,
+            local_time(view.created),
+            view.visit,
+        )
         for number, cluster in enumerate(clusters, 1)
         for view in cluster.views
     )
     print_table(("CLUSTER", "VISITS MATCHED", "VIEW", "ORIGIN", "WHEN", "VISIT"), rows)
 
 
-def _when(moment: float) -> str:
-    return time.strftime("%Y-%m-%d %H:%M", time.localtime(moment))
-
-
 def drop_view(args: argparse.Namespace) -> None:
     with open_people(args) as memory:
         person = memory.drop_view(args.view)
-    print(f"Dropped {args.view}; {person.name} has {count(person.views, 'view')} left")
+    print(f"Dropped {args.view}; {person.label} has {count(person.views, 'view')} left")
 
 
 def undo_visit(args: argparse.Namespace) -> None:
@@ -96,10 +99,16 @@ def _people(number: int) -> str:
     return "1 person" if number == 1 else f"{number} people"
 
 
+def _also(**counts: int) -> str:
+    return "".join(f", {count(number, noun)}" for noun, number in counts.items() if number)
+
+
 def clear(args: argparse.Namespace) -> None:
     with open_people(args) as memory:
         if not args.yes:
-            everyone = f"{_people(len(memory.people()))} in {database_path(args)}"
+            everyone = (
+                f"{_people(len(memory.people()))}{_also(visitor=len(memory.visitors()))} in {database_path(args)}"
+            )
             print(f"This erases {everyone}, for good. Type yes to go on: ", end="", file=sys.stderr, flush=True)
             if sys.stdin.readline().strip().lower() != "yes":
                 raise FaceMemoryError(Code.INVALID, "nothing was erased; type yes, or give --yes")
@@ -119,7 +128,7 @@ def export(args: argparse.Namespace) -> None:
     if args.json:
         print_json(asdict(done))
     else:
-        print(f"Exported {_people(len(done.people))} to {args.file}")
+        print(f"Exported {_people(len(done.people))}{_also(visitor=done.visitors, visit=done.visits)} to {args.file}")
 
 
 def import_archive(args: argparse.Namespace) -> int:
@@ -127,12 +136,14 @@ def import_archive(args: argparse.Namespace) -> int:
         done = memory.import_archive(args.file, args.on_clash)
     for clash in done.clashes:
         warn(f"{clash.name} ({clash.archived}) was not imported: {' and '.join(clash.here)} has that name here")
+    for pair in done.duplicates:
+        warn(pair.message)
     if done.clashes:
         warn("error: rename them here, or import again with --on-clash merge or --on-clash keep-both")
     if args.json:
         print_json(asdict(done))
     else:
         rest = f"{len(done.updated)} gained views, {len(done.unchanged)} unchanged"
-        strangers = f", {count(done.strangers, 'stranger')} added" if done.strangers else ""
-        print(f"Imported {_people(len(done.added))}; {rest}{strangers}")
+        others = _also(stranger=done.strangers, visitor=done.visitors, visit=done.visits)
+        print(f"Imported {_people(len(done.added))}; {rest}{others and f'{others} added'}")
     return 1 if done.clashes else 0

@@ -20,6 +20,8 @@ from face_memory.settings import Settings
 if TYPE_CHECKING:
     from face_memory.recognition.identity import Event, Identity
 
+OVER_TIME = ("history_days", "remember_visitors_days", "robot")
+
 
 def add_commands(subparsers: Any) -> None:
     parser = add_command(subparsers, "watch", watch, "name the people in a video, folder, webcam or bag", json=True)
@@ -38,6 +40,10 @@ def add_commands(subparsers: Any) -> None:
         if each.name in ("rotation", "pictures"):
             text = f"{each.metadata['description']} (default: %(default)s)"
             parser.add_argument(f"--{each.name}", choices=each.metadata["choices"], default=each.default, help=text)
+        elif each.name in OVER_TIME:
+            kind, metavar = type(each.default), "DAYS" if each.name.endswith("days") else "NAME"
+            option, text = f"--{each.name.replace('_', '-')}", each.metadata["description"]
+            parser.add_argument(option, type=kind, default=each.default, metavar=metavar, help=text)
 
 
 def watch(args: argparse.Namespace) -> None:
@@ -46,6 +52,10 @@ def watch(args: argparse.Namespace) -> None:
     from face_memory.media.sources import open_source
     from face_memory.models import NO_PICTURE_FILES, PICTURE_FILES, present
 
+    if args.history_days and not args.learn:
+        raise FaceMemoryError(Code.INVALID, "--history-days needs --learn, without which the database is not changed")
+    if args.remember_visitors_days and not args.learn:
+        warn("without --learn, the visitors who are stored are recognized but no new one is remembered")
     report = Report(args.json)
     with ExitStack() as stack:
         source = stack.enter_context(open_source(args.source, args.topic))
@@ -54,7 +64,9 @@ def watch(args: argparse.Namespace) -> None:
         recording = stack.enter_context(Recording(args.output, source.fps)) if args.output else None
         settings = {"read_only": not args.learn, "min_face_size": args.min_face_size}
         settings |= {"rotation": args.rotation, "pictures": args.pictures}
-        memory = stack.enter_context(open_memory(args, create=False, **settings))
+        settings |= {name: getattr(args, name) for name in OVER_TIME}
+        create = bool(args.learn and args.remember_visitors_days)
+        memory = stack.enter_context(open_memory(args, create, **settings))
         if args.pictures == "ignore" and memory.engine.name == "neural" and not present(args.model_dir, PICTURE_FILES):
             warn(NO_PICTURE_FILES)
         views_before = memory.health().views
@@ -128,7 +140,8 @@ class Report:
             say(json.dumps({**record, "events": happened}, ensure_ascii=False))
             return
         for event in events:
-            say(f"{self._time:8.2f} s  {event.kind.value:<10}  {event.identity.name or 'unknown'}")
+            stranger = f"visitor {event.identity.visitor_id}" if event.identity.visitor_id else "unknown"
+            say(f"{self._time:8.2f} s  {event.kind.value:<10}  {event.identity.name or stranger}")
 
 
 def _tracked_json(identity: Identity) -> dict[str, Any]:

@@ -337,7 +337,7 @@ class _Reader:
         _require(isinstance(given["cameras"], list) and len(given["cameras"]) <= MAX_CAMERAS, "cameras")
         cameras = tuple(_label(each, "camera") for each in given["cameras"])
         where = _label(given["robot"], "robot"), places.point(given["position"]), _label(given["frame_id"], "frame_id")
-        return LoggedVisit(self._id(given["id"]), person.id, person.name, arrived, left, cameras, *where)
+        return LoggedVisit(_text(given["id"], "id", _ID), person.id, person.name, arrived, left, cameras, *where)
 
     def _cluster(self, given: Any) -> StoredCluster:
         matched = _text(given["matched"], "matched", f"[01]{{1,{WINDOW}}}")

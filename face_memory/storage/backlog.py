@@ -51,7 +51,7 @@ class _Batch:
 def _subject(change: Posted) -> object:
     """Of the changes that have one subject, only the last is kept."""
     if isinstance(change, Log):
-        return change.visit.id
+        return change.visit.id, change.visit.arrived
     return change.person_id if isinstance(change, Sight) else object()
 
 

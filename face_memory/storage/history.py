@@ -119,7 +119,7 @@ class History:
             if visit.person_id and not db.execute("SELECT 1 FROM people WHERE id = ?", [visit.person_id]).fetchone():
                 visit = replace(visit, person_id=owner)
             if owner and owner != visit.person_id:
-                self._rewrite(db, shard(owner), "id != ?", visit.id)
+                self._rewrite(db, shard(owner), "(arrived, id) != (?, ?)", visit.arrived, visit.id)
             if visit.person_id:
                 self._put(db, visit, clock)
 
@@ -167,7 +167,7 @@ class History:
         db.execute(f"INSERT OR REPLACE INTO {shard(visit.person_id)} VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", values)
 
     @staticmethod
-    def _rewrite(db: sqlite3.Connection, table: str, kept: str, *values: str) -> None:
+    def _rewrite(db: sqlite3.Connection, table: str, kept: str, *values: object) -> None:
         db.execute(f"CREATE TEMP TABLE kept AS SELECT * FROM {table} WHERE {kept}", values)
         db.execute(f"DELETE FROM {table}")
         db.execute(f"INSERT INTO {table} SELECT * FROM kept")
