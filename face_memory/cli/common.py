@@ -47,7 +47,8 @@ def add_command(
 
 
 def database_path(args: argparse.Namespace) -> Path:
-    return Settings(database=args.db).database_path
+    """Checks the other shared options too, which a command without an engine would pass over."""
+    return Settings(database=args.db, stranger_rate=args.stranger_rate, threads=args.threads).database_path
 
 
 def _stand_in(args: argparse.Namespace) -> Path | None:
