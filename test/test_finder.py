@@ -5,6 +5,10 @@ import numpy as np
 import pytest
 from support import clip, photo, refused
 
+from benchmarks.measure import apart
+from benchmarks.vision.footage import Video, follow, panned
+from benchmarks.vision.large_photos import group, memory_after_mixed_photos
+from benchmarks.vision.motion import blurred
 from face_memory.engine import make_detector
 from face_memory.errors import Code
 from face_memory.settings import Settings
@@ -89,3 +93,33 @@ def test_the_resolution_may_change(detector, data):
     (before,) = finder.process(frame, 0)
     (after,) = finder.process(cv2.resize(frame, (1280, 960)), 1 / 30)
     assert after.box.h == pytest.approx(2 * before.box.h, rel=0.1)
+
+
+@pytest.mark.parametrize("degrees", [0, 45, 90])
+def test_motion_blur_in_any_direction_rates_as_blurred(detector, data, degrees):
+    frames = [clip(data, name)[i] for name in ("b/milk", "c/learn", "d/want") for i in (0, 20, 40)]
+    assert not any(blurred(detector, frames, 1, degrees))
+    for length in (15, 20):
+        assert np.mean(blurred(detector, frames, length, degrees)) > 0.85
+
+
+def test_a_fast_pan_neither_breaks_a_track_nor_adds_one(detector, data):
+    faces = [face for faces in follow(detector, panned(Video(clip(data, "c/learn")), 40)) for face in faces]
+    assert len({face.track_id for face in faces}) == 1 and len(faces) > 0.9 * len(clip(data, "c/learn"))
+    assert np.mean([face.jumped for face in faces]) < 0.1
+
+
+def test_faces_of_40_pixels_are_found_in_a_photo_4000_wide(detector, data):
+    assert len(find_in_photo(detector, group(detector, data, 4000, 40))) == 20
+
+
+@pytest.mark.parametrize("size", [150, 300, 900])
+def test_a_face_that_two_tiles_share_is_found_once(detector, data, size):
+    face = cv2.resize(photo(data, 1, 20), None, fx=size / 100, fy=size / 100)
+    margin = (3600 - face.shape[1]) // 2
+    assert len(find_in_photo(detector, cv2.copyMakeBorder(face, 0, 0, margin, margin, cv2.BORDER_CONSTANT))) == 1
+
+
+@pytest.mark.stress
+def test_photos_of_many_sizes_keep_the_process_under_400_megabytes(models, data):
+    assert apart(memory_after_mixed_photos, data, "neural")[0] < 400

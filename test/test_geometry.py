@@ -120,3 +120,40 @@ def test_holes_in_the_depth_are_ignored_until_too_little_is_left(holes, measured
     PINHOLE.camera().locate(face, SHAPE, depth)
     assert face.from_depth == measured
     assert np.allclose(face.position, CORNER * (2 if measured else 1), atol=0.01)
+
+
+@pytest.mark.parametrize("value", [1e10, np.inf, np.nan, -1, 65.535])
+def test_a_depth_that_no_sensor_measures_is_none(value):
+    face = ideal_face(CORNER, PINHOLE)
+    PINHOLE.camera().locate(face, SHAPE, np.full((HEIGHT, WIDTH), value, np.float32))
+    assert not face.from_depth and face.pictured_in_depth is None
+    assert np.allclose(face.position, CORNER, atol=0.01)
+
+
+def depth_of(position, bulge=0.0, slant=0.0, noise=0.003):
+    """A wall, with a head at `position` that stands out from it by `bulge` metres."""
+    rays = PINHOLE.rays
+    wall = (position[2] + bulge - slant * position[0]) / (1 - slant * rays[..., 0])
+    across = np.linalg.norm((rays[..., :2] * position[2] - position[:2] - (0, 0.02)) / (0.08, 0.12), axis=2)
+    head = bulge * np.sqrt(np.maximum(1 - across**2, 0))
+    return (wall - head + np.random.default_rng(0).normal(0, noise, wall.shape)).astype(np.float32)
+
+
+@pytest.mark.parametrize("distance", [0.6, 1.5, 3])
+@pytest.mark.parametrize(
+    ("shape", "scale", "pictured"),
+    [
+        ({}, 1, True),
+        ({"slant": 0.7}, 1, True),
+        ({"bulge": 0.1}, 1, False),
+        ({"bulge": 0.1, "noise": 0.02}, 1, False),
+        ({"bulge": 0.1}, 0.65, False),
+        ({"bulge": 0.1}, 0.35, True),
+        ({"bulge": 0.1}, 2.5, True),
+    ],
+    ids=["on a wall", "held askew", "on a pillow", "a noisy sensor", "a baby", "on a phone", "on a billboard"],
+)
+def test_depth_shows_a_picture_by_its_flatness_or_its_size(distance, shape, scale, pictured):
+    face = ideal_face(position := place(8, -5, distance), PINHOLE)
+    PINHOLE.camera().locate(face, SHAPE, depth_of(position, **shape) * scale)
+    assert face.pictured_in_depth is pictured

@@ -63,3 +63,24 @@ def test_two_trackers_share_no_id():
 def test_time_goes_forward_whatever_the_stamps(stamps):
     clock = StreamClock()
     assert (np.diff([clock.advance(stamp) for stamp in stamps]) > 0).all()
+
+
+def test_a_pan_carries_a_track_along_without_a_jump():
+    tracker = Tracker()
+    ((_, first, _),) = tracker.update([at(100)], 0)
+    tracker.pan(150, 0)
+    assert [each[1:] for each in tracker.update([at(250)], 1 / 30)] == [(first, False)]
+
+
+def test_a_frame_without_its_face_is_no_jump():
+    results = follow([[at(100)]] * 3 + [[]] + [[at(102)]])
+    assert results[-1] == [(results[0][0][0], False)]
+
+
+def test_faces_that_stay_cheek_to_cheek_are_not_doubted():
+    assert not any(jumped for faces in follow([[at(100), at(145)]] * 5) for _, jumped in faces)
+
+
+def test_a_face_that_covers_another_is_doubted():
+    results = follow([[at(100), at(160 - 4 * i)] for i in range(8)] + [[at(128 - 4 * i)] for i in range(6)])
+    assert results[-1][0][1]

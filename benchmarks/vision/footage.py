@@ -11,6 +11,8 @@ from face_memory.vision.align import View
 from face_memory.vision.face import Box
 from face_memory.vision.finder import FaceFinder
 
+WITH_PEOPLE = ("Maine_Coon_119", "leonberger_167", "scottish_terrier_109")  # model-labelled
+
 
 class Video(NamedTuple):
     frames: list
@@ -37,6 +39,11 @@ def _pointing(data, part):
     for folder in sorted(data.glob("pointing04/Person*"))[part]:
         for series in "12":
             yield Video(photos(folder, f"person??{series}??+0[+-]*.jpg"), 5.0)
+
+
+def animals(data):
+    """Without the photos that also show a person."""
+    return [cv2.imread(str(path)) for path in sorted(data.glob("pets/*.jpg")) if path.stem not in WITH_PEOPLE]
 
 
 def prints(data):

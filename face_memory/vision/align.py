@@ -92,7 +92,7 @@ class View(NamedTuple):
         centre, w, h = complex(*found.box.centre) * step + origin, found.box.w * self.scale, found.box.h * self.scale
         w, h = (h, w) if round(self.angle / 90) % 2 else (w, h)
         box = Box(centre.real - w / 2, centre.imag - h / 2, w, h)
-        return Detection(box, _mapped(found.landmarks, step, origin), found.score, self.angle % 360)
+        return Detection(box, _mapped(found.landmarks, step, origin), found.score, self.angle % 360, found.doubtful)
 
 
 def _mapped(landmarks: Array, step: complex, origin: complex) -> Array:

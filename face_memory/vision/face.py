@@ -16,6 +16,7 @@ Point3 = tuple[float, float, float]
 
 MAX_FACES = 100  # a frame; the largest are kept
 MIN_SHARPNESS = 0.25  # for enrolling
+MIN_DETECTION = 0.75  # for enrolling; what scores less may be no person's face
 
 
 class Box(NamedTuple):
@@ -50,6 +51,7 @@ class Detection:
     landmarks: Array  # (5, 2): left and right eye as seen upright, nose tip, left and right mouth corner
     score: float  # 0 to 1
     angle: int = 0  # degrees clockwise from the image's up to the up of the view in which it was found
+    doubtful: bool = False  # the detector gives such scores to animals too
 
     @property
     def quarter(self) -> int:
@@ -136,7 +138,8 @@ class Quality:
     @property
     def problem(self) -> Code | None:
         """Why this face is too poor to enroll, if it is."""
-        return next((code for code, grade in self._grades().items() if grade < 0.5), None)
+        doubt = Code.NO_FACE if self.detection < MIN_DETECTION else None
+        return next((code for code, grade in self._grades().items() if grade < 0.5), doubt)
 
 
 @dataclass

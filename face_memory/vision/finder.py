@@ -16,6 +16,7 @@ from face_memory.vision.clock import NOMINAL_STEP, StreamClock
 from face_memory.vision.compass import Compass
 from face_memory.vision.face import Array, Box, Detection, Detector, Face, distinct, largest
 from face_memory.vision.liveness import Verdict
+from face_memory.vision.lookalikes import Screening
 from face_memory.vision.minifasnet import picture_networks
 from face_memory.vision.photo import as_bgr, find_in_photo
 from face_memory.vision.quality import make_face
@@ -61,6 +62,7 @@ class FaceFinder:
         self._frames_to_scan, self._next_scan = 0, 0.0
         self._scene: Scene | None = None  # the last frame that was looked at
         self._last: dict[str, _Sighting] = {}  # by track
+        self._screening = Screening(detector)
         self._networks = picture_networks(settings)
 
     @property
@@ -189,7 +191,8 @@ class FaceFinder:
                 if last:
                     last.righted = now
                 # A face that stands another way than the camera and its own track is believed only if it is clear.
-                if each.quarter in (self._compass.up, last and last.detection.quarter) or _clear([each]):
+                believed = each.quarter in (self._compass.up, last and last.detection.quarter) or _clear([each])
+                if believed and (last or self._screening.admits(image, each, now)):
                     vetted.append(each)
         return distinct(vetted)
 

@@ -21,7 +21,7 @@ QUICKEST, SLOWEST = 0.25, 0.6  # seconds in which an undecided face is called a 
 CALM, ALERT = 0.5, 0.1  # seconds between looks at a decided face: while they agree with the verdict, and while not
 
 # The networks take many a live face for a picture if it is grey, dim or blurred.
-MIN_COLOUR = 4.0  # see Scene.colour
+MIN_COLOUR = 4.0  # see scene.colourfulness
 MIN_BRIGHTNESS = 0.18
 
 DEPTH_VOTES = 3  # frames in a row whose depth makes a face a picture, or clears it again

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
 from face_memory.errors import Code, FaceMemoryError
-from face_memory.vision import upright
+from face_memory.vision import lookalikes, upright
 from face_memory.vision.align import shrink
 from face_memory.vision.face import Array, Box, Detection, Detector, Face, distinct, largest
 from face_memory.vision.quality import make_face
@@ -44,7 +47,15 @@ def find_in_photo(detector: Detector, image: Array) -> list[Face]:
                     break
     # A face that stands another way than the photo is believed only if it is clear.
     found = [each for each in found if each.quarter == up or each.score >= upright.CLEAR]
-    return [make_face(image, each) for each in largest(found)]
+    return [make_face(image, each) for each in _human(detector, image, largest(found))]
+
+
+def _human(detector: Detector, image: Array, found: list[Detection]) -> Iterator[Detection]:
+    """Without what is surely no person's face. What may be none gets a score with which it cannot be enrolled."""
+    for each in found:
+        log_odds = lookalikes.humanity(detector, image, each)
+        if log_odds >= lookalikes.NOT_HUMAN:
+            yield each if log_odds >= lookalikes.HUMAN else replace(each, score=START_SCORE)
 
 
 def _best(found: list[Detection], quarter: int) -> float:
@@ -70,8 +81,8 @@ def _search_tight(detector: Detector, image: Array, angle: int) -> list[Detectio
     small = shrink(image, max(round(image.shape[1] * scale), 1), max(round(image.shape[0] * scale), 1))
     padded = cv2.copyMakeBorder(small, pad, pad, pad, pad, cv2.BORDER_REPLICATE)
     return [
-        Detection(
-            Box(*(np.array(each.box.moved(-pad, -pad)) / scale)), (each.landmarks - pad) / scale, each.score, each.angle
+        replace(
+            each, box=Box(*(np.array(each.box.moved(-pad, -pad)) / scale)), landmarks=(each.landmarks - pad) / scale
         )
         for each in _upright_faces(detector, padded, 40, angle)
     ]

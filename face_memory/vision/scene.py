@@ -17,6 +17,11 @@ MIN_PEAK = 0.2  # of the phase correlation. Below it, two frames are not the sam
 _TAPER = cv2.createHanningWindow((WIDTH, HEIGHT), cv2.CV_32F)
 
 
+def colourfulness(image: Array) -> float:
+    """Grey levels by which the pixels stray from shades of one tint: 0 for a grey or an infrared camera."""
+    return float(np.sqrt(abs(np.linalg.eigvalsh(np.cov(image.reshape(-1, 3).T))[1])))
+
+
 class Scene:
     def __init__(self, image: Array, previous: Scene | None = None) -> None:
         self._step = image.shape[1] / WIDTH, image.shape[0] / HEIGHT
@@ -30,9 +35,7 @@ class Scene:
 
     @cached_property
     def colour(self) -> float:
-        """Grey levels by which the pixels stray from shades of one tint: 0 for a grey or an infrared camera."""
-        samples = shrink(self.pixels, WIDTH // 2, HEIGHT // 2).reshape(-1, 3)
-        return float(np.sqrt(abs(np.linalg.eigvalsh(np.cov(samples.T))[1])))
+        return colourfulness(shrink(self.pixels, WIDTH // 2, HEIGHT // 2))
 
     def differs(self, other: Scene) -> bool:
         change = np.abs(cv2.blur(self._grey - other._grey, (3, 3))).max()

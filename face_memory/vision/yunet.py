@@ -17,6 +17,7 @@ from face_memory.vision.face import Array, Box, Detection, distinct
 
 STRIDES = (8, 16, 32)
 MIN_SCORE = 0.5
+HUMAN = 0.9  # dogs and drawings score up to this
 SMALLEST = 20  # pixels of face that the network finds reliably
 LARGEST = 256
 TILE = 960  # the longest side that the network is given at once, which bounds its memory
@@ -60,7 +61,12 @@ def _run(network: Network, image: Array, scale: float, origin: tuple[float, floa
     boxes = np.concatenate([(cell + rows[:, 1:3]) * step + origin - sizes / 2, sizes], 1).tolist()
     scores = np.sqrt(rows[:, 0]).tolist()
     return [
-        Detection(Box(*boxes[i]), (rows[i, 5:].reshape(5, 2) + cell[i]) * step[i] + origin, scores[i])
+        Detection(
+            Box(*boxes[i]),
+            (rows[i, 5:].reshape(5, 2) + cell[i]) * step[i] + origin,
+            scores[i],
+            doubtful=scores[i] < HUMAN,
+        )
         for i in np.ravel(cv2.dnn.NMSBoxes(boxes, scores, 0.0, 0.3))
     ]
 
