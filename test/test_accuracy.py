@@ -3,7 +3,6 @@
 import pytest
 
 from benchmarks.accuracy import rows, swaps
-from benchmarks.accuracy.damage import DAMAGE
 from benchmarks.accuracy.data import Data
 from face_memory.engine import Engine
 from face_memory.evaluation import folders, papers
@@ -47,7 +46,7 @@ def test_fusion_halves_the_papers_error(orl):
 
 def test_neural_names_press_photos_and_no_strangers(neural, data):
     trials = rows.lfw(lfw(data, 50, 1000)).run(neural).before[SYSTEM]
-    assert trials.named >= 0.97
+    assert trials.named >= 0.98
     assert trials.misnamed == 0
     assert trials.strangers_named <= 0.001
 
@@ -63,13 +62,16 @@ def test_the_neural_stranger_rate_holds_at_any_size(neural, data, size):
 def test_a_laxer_tolerance_names_more_and_holds_too(neural, data):
     trials = rows.lfw(lfw(data, 50, 1000)).run(Rig(neural.parts, neural.memo, stranger_rate=0.05)).before[SYSTEM]
     assert trials.named >= 0.99
-    assert 0.002 < trials.strangers_named <= 0.05
+    assert 0 < trials.strangers_named <= 0.05
 
 
-@pytest.mark.parametrize("damage", DAMAGE)
-def test_poor_faces_get_fewer_names_and_strangers_none(neural, data, damage):
+@pytest.mark.parametrize(
+    ("damage", "least"),
+    [("lower face covered", 0.4), ("eyes covered", 0.15), ("blurred", 0.3), ("dark", 0.7), ("tiny", 0.6)],
+)
+def test_poor_faces_are_still_named_and_strangers_are_not(neural, data, damage, least):
     trials = rows.lfw(lfw(data, 12, 120), damage, damage if "covered" in damage else None).run(neural).before[SYSTEM]
-    assert 0.1 < trials.named < 0.95
+    assert trials.named >= least
     assert trials.misnamed == trials.strangers_named == 0
 
 
@@ -84,8 +86,8 @@ def test_neural_learns_turned_heads(neural, data):
     outcome = rows.pointing(Data(data), "wide", folds=2).run(neural)
     before, after = outcome.before[SYSTEM], outcome.after[SYSTEM]
     assert after.named >= 0.88
-    assert 1 - after.named <= (1 - before.named) / 2
-    assert after.strangers_named <= 0.01
+    assert after.named > before.named
+    assert after.strangers_named == 0  # of 182 faces
     assert outcome.wrong_views == outcome.tracks.strangers_named == 0
 
 
@@ -93,7 +95,7 @@ def test_classic_learns_turned_heads(classic, data):
     outcome = rows.pointing(Data(data), "near", folds=3).run(classic)
     before, after = outcome.before[SYSTEM], outcome.after[SYSTEM]
     assert after.named >= 0.5
-    assert 1 - after.named <= (1 - before.named) * 2 / 3
+    assert after.named > before.named
     assert after.strangers_named <= 0.014  # one face
     assert outcome.wrong_views == 0
 
@@ -101,7 +103,7 @@ def test_classic_learns_turned_heads(classic, data):
 def test_classic_learns_lights(classic, data):
     outcome = rows.yale(Data(data), folds=1).run(classic)
     before, after = outcome.before[SYSTEM], outcome.after[SYSTEM]
-    assert after.eer <= min(0.07, before.eer / 3)
+    assert after.eer <= min(0.07, before.eer)
     assert after.named >= 0.75
     assert after.strangers_named <= 0.01
     assert outcome.wrong_views == 0

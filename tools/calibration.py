@@ -1,7 +1,8 @@
 """python -m tools.calibration: fits the neural engine's Calibration, on the tuning people only.
 
 Memories of several sizes are drawn from each of many situations. The fit names as many known faces as it can while,
-in every situation, strangers are named no more often than tolerated, at both 1% and 0.1%.
+in every situation, strangers are named no more often than tolerated, at both 1% and 0.1%. Run it after
+`tools.fit_embedding`.
 """
 
 import argparse
@@ -13,7 +14,7 @@ from scipy.special import expit, logit
 from benchmarks.accuracy import rows, situations
 from benchmarks.accuracy.data import Data, add_data_options, kept_memo
 from benchmarks.accuracy.evidence import LEVELS, Evidence
-from benchmarks.accuracy.tables import percent, table
+from benchmarks.accuracy.layout import percent, table
 from face_memory.engine import Engine
 from face_memory.evaluation.metrics import weighted
 from face_memory.evaluation.protocol import SYSTEM
@@ -21,23 +22,31 @@ from face_memory.evaluation.rig import Rig
 from face_memory.matching.embedding_calibration import Calibration
 from face_memory.settings import Settings
 
-AIM = 0.8  # of the tolerated rate
+AIM, AVERAGE_AIM = 0.8, 0.55  # of the tolerated rate: in each situation, and over all memories of about one size
+SIZES = (4, 21)  # people, from which a memory counts as middling and as large
+LARGE_WEIGHT = 3  # of the known faces in large memories, of which few sets have enough people
 PENALTY = 0.6  # of naming one more tolerated rate of strangers everywhere, in known faces lost
-SOFTNESS = 6  # of the threshold, so that the cost is smooth
+SOFTNESS = 10  # of the threshold, so that the cost is smooth
 # Left free, the fit trades spread for mean, which suits these two levels and no stricter one.
-LOW = Calibration(0, 0, 0, 0, 1, 0, 0.095, 2, 1, 0.3)
-HIGH = Calibration(0.2, 0.3, 3, 0.08, 12, 1, 0.13, 40, 1.2, 1)
+LOW = Calibration(0, 0, 0, 0, 1, 0, 0.095, 2, 1, 0, 0)
+HIGH = Calibration(0.2, 0.3, 3, 0.1, 12, 1, 0.13, 40, 1.2, 10, 0.6)
 
 
 def cost(evidence, calibration):
+    """Each situation may exceed the aim by its standard error. If not, chance matches in small sets would set it."""
     named, used = evidence.rates(calibration, lambda margin: expit(SOFTNESS * margin))
-    return PENALTY * np.maximum(used - AIM, 0).mean() - named @ evidence.weights
+    allowed = AIM + np.sqrt(AIM * 10 ** np.array(LEVELS)[:, None] / evidence.trials)
+    band = np.digitize([size for _, size in evidence.groups], SIZES)
+    averages = [np.average(used, axis=1, weights=(band == each) * evidence.trials**0.5) for each in np.unique(band)]
+    excess = np.maximum(used - allowed, 0).mean() + np.maximum(np.subtract(averages, AVERAGE_AIM), 0).mean()
+    return PENALTY * excess - np.average(named, weights=evidence.weights * np.where(band == 2, LARGE_WEIGHT, 1))
 
 
 def fit(evidence):
+    """Starts from the constants that ship."""
     low, span = np.array(LOW), np.subtract(HIGH, LOW)
-    start, bounds = np.full(len(low), 0.5), [(0, 1)] * len(low)
-    found = minimize(lambda x: cost(evidence, Calibration(*low + x * span)), start, bounds=bounds, tol=1e-6)
+    start, bounds = (Calibration() - low) / span, [(0, 1)] * len(low)
+    found = minimize(lambda x: cost(evidence, Calibration(*low + x * span)), start, bounds=bounds, tol=1e-5)
     return Calibration(*(low + found.x * span).round(3).tolist())
 
 

@@ -61,3 +61,21 @@ def yale(data, folds=3):
 def same_camera(data, folds=4, known=None):
     subjects = data.same_camera()
     return Plan(subjects, rotations(subjects, known or len(subjects) * 3 // 4, folds))
+
+
+def profiles(data, folds=3):
+    """CFP, with two thirds of the people known: 100 of those reported on."""
+    subjects = data.profiles()
+    return Plan(subjects, rotations(subjects, len(subjects) * 2 // 3, folds))
+
+
+def _halves(subjects):
+    return Plan(subjects, rotations(subjects, len(subjects) // 2, 2))
+
+
+def masks(data):
+    return _halves(data.masks())
+
+
+def london(data):
+    return _halves(data.london())

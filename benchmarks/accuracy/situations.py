@@ -12,7 +12,8 @@ from benchmarks.accuracy.data import Images, YaleLandmarks
 from face_memory.evaluation.protocol import Subject
 from face_memory.evaluation.rig import Rig, Shot
 from face_memory.gallery.index import Searched
-from face_memory.vision.face import Box
+from face_memory.matching.sample import Probe
+from face_memory.vision.face import Box, Quality
 from face_memory.vision.photo import find_in_photo
 from face_memory.vision.quality import make_face
 
@@ -32,6 +33,10 @@ class Situation(NamedTuple):
 def _searched(rig, faces):
     signatures = np.array([rig.engine.matcher.describe(face.crop) for face in faces])
     return Searched(signatures, np.array([face.quality.values for face in faces]), np.ones(len(faces), bool))
+
+
+def probes(views):
+    return list(map(Probe, views.signatures, (Quality(*row) for row in views.qualities)))
 
 
 def subject_face(rig, image, centred=False, find=find_in_photo):
@@ -176,3 +181,9 @@ def never_fitted(rig, data):
     """Sets of too few people to split."""
     for make in (_crowd, _dim_clips, _other_days):
         yield from _with_pooled(rig, make(rig, data))
+
+
+def reported(rig, data):
+    """Without the poor press photos, which have a table of their own."""
+    for group in (photos, visits, shared_states, never_fitted):
+        yield from group(rig, data)

@@ -1,10 +1,11 @@
 """Runs the protocols, and lays the results out as Markdown tables."""
 
-import math
 from collections import Counter
 
 from benchmarks.accuracy import descriptors, rows, swaps
 from benchmarks.accuracy.damage import DAMAGE
+from benchmarks.accuracy.layout import percent, rates, strangers, table
+from benchmarks.accuracy.stills import StillsTables
 from face_memory.evaluation import folders, papers, plots
 from face_memory.evaluation.metrics import reliability
 from face_memory.evaluation.protocol import SYSTEM
@@ -13,6 +14,7 @@ from face_memory.evaluation.rig import Rig
 ROWS = (
     *("orl", "lfw", "sizes", "poor", "pointing", "pointing30", "yale", "camera", "few"),
     *("swaps", "crossing", "tolerances", "confidence", "descriptors", "jumps"),
+    *("profiles", "masks", "states", "pets", "mixups", "london", "used"),
 )
 RECIPE = "OpenCV's recipe"
 RATES = ["Named", "Misnamed", "Strangers named", "Rank-1", "EER"]
@@ -20,25 +22,7 @@ PUBLISHED = {"arena-l0": "74.7 / 92.2 / 97.1%", "arena-l1": "75.1 / 92.0 / 96.8%
 PUBLISHED |= {"pca-1": "61.4 / 71.1 / 74.0%", "pca-2": "61.4 / 81.8 / 89.5%"}
 
 
-def percent(value, digits=1):
-    return "" if math.isnan(value) else f"{100 * value:.{digits}f}%"
-
-
-def strangers(trials):
-    named = sum(trial.answer.name is not None for trial in trials.strangers)
-    return f"{percent(trials.strangers_named, 2)} ({named:,} of {len(trials.strangers):,})"
-
-
-def rates(trials):
-    named, misnamed, rank1, eer = map(percent, (trials.named, trials.misnamed, trials.rank1, trials.eer))
-    return [named, misnamed, strangers(trials), rank1, eer]
-
-
-def table(header, lines):
-    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in (header, ["---"] * len(header), *lines))
-
-
-class Tables:
+class Tables(StillsTables):
     """`rigs` is by engine. The recipe is run if there is a `memo` for it. `note` is told the details."""
 
     def __init__(self, data, rigs, memo=None, plot_folder=None, note=lambda text: None):
@@ -90,6 +74,12 @@ class Tables:
 
     def sizes(self):
         return self._by_size(rows.lfw_of_size(self.data, size) for size in (1, 10, 800, 1000))
+
+    def profiles(self):
+        return self._by_size([[rows.profiles(self.data)]])
+
+    def masks(self):
+        return self._by_size([[rows.masks(self.data)]])
 
     def poor(self):
         lines = []

@@ -8,6 +8,7 @@ from face_memory.errors import Code, FaceMemoryError
 from face_memory.gallery.judge import Judge
 from face_memory.gallery.records import DISTRACTORS, Person
 from face_memory.gallery.snapshot import Gallery
+from face_memory.matching.matcher import Keyed, Matcher
 from face_memory.matching.sample import Probe
 
 
@@ -25,13 +26,18 @@ def already_enrolled(other: Person, own: Person | None) -> FaceMemoryError:
     return FaceMemoryError(Code.ALREADY_ENROLLED, message)
 
 
+def agrees(faces: Sequence[Probe], anchors: Keyed, matcher: Matcher) -> bool:
+    """Whether these faces, which are of one person, agree on average with the likest of someone's enrolled views."""
+    return sum(float(matcher.agreement(*face.against(matcher, anchors)).max()) for face in faces) >= 0
+
+
 def check(gallery: Gallery, faces: Sequence[Probe], own: Person | None, beside: Collection[str] = ()) -> None:
     """Refuse a face that is someone else's, or not that of `own`. `beside` has the ids of people seen next to it."""
     if others := [person for person in holders(gallery, faces) if not own or person.id != own.id]:
         raise already_enrolled(others[0], own)
     if own is None:
         return
-    if all(gallery.index.contradicts(face, own.id) for face in faces):
+    if not agrees(faces, gallery.index.anchors(own.id), gallery.matcher):
         cause = f"this is not the face enrolled as {own.name}"
     elif own.id in beside and not any(Judge(gallery).weigh(face).person_id == own.id for face in faces):
         cause = f"{own.name} was seen beside this face"

@@ -13,7 +13,17 @@ from face_memory.inference import Network
 from face_memory.matching.conditioning import conditioned
 from face_memory.matching.cosine import CosineMatcher
 from face_memory.matching.embedding_basis import EmbeddingBasis
-from face_memory.matching.embedding_calibration import FAINTNESS, LEAST_SPREAD, TURN, UNREADABLE, Calibration, Cohort
+from face_memory.matching.embedding_calibration import (
+    COMMONNESS,
+    FAINTNESS,
+    IS_MEAN,
+    LEAST_SPREAD,
+    TURN,
+    UNREADABLE,
+    Calibration,
+    Cohort,
+)
+from face_memory.matching.matcher import Keyed
 from face_memory.matching.whitening import Damping, unit
 from face_memory.vision.align import SIDE
 from face_memory.vision.face import Array, Crop
@@ -24,6 +34,7 @@ HIDDEN = 0.7  # the share of that cosine which a very faint face may lack, as be
 PROOF_FAINTNESS = 0.7  # the share of the naming look's faintness that counts: it was legible enough to be named
 LESSON_MARGIN = 0.15  # a look in the same pose and light must reach this much more to be learned
 OWN_FACE = 0.29  # the least cosine of a good face to its owner's enrolled views
+AGREED = 1.5  # the surprise from which a face that is offered as someone's is taken for theirs
 
 LENGTH = 128
 MOST_VIEWS = 600  # that `adapt` looks at
@@ -90,15 +101,26 @@ class EmbeddingMatcher(CosineMatcher):
         lengths = np.linalg.norm(signatures, axis=1)  # short when SFace sees little of a face
         faintness = np.max([(12.5 - lengths) / 4, (0.91 - detection) / 0.1, (0.5 - sharpness) / 0.3], axis=0)
         turn = ((np.hypot(yaw, pitch) - 0.4) / 0.8).clip(0, 1)
-        scores = keys @ self._centres.T  # the likest person is left out, since the face may be theirs
-        commonness = (scores.sum(axis=1) - scores.max(axis=1)) / max(self.cohort.others, 1)
         obscurity = np.maximum((12.5 - lengths) / 4, (0.91 - detection) / 0.1).clip(0, 1) * (1 - turn)
         directions = unit(signatures)
         doubt = ((0.91 - detection) / 0.12).clip(0, 1) * (DOUBT + (DOUBT_TURNED - DOUBT) * turn)
         overturned = (directions @ self._basis.overturned.T).max(axis=1) + doubt > OVERTURNED
         smeared = (directions @ self._basis.smeared.T).max(axis=1) + SHORTNESS * (POOR_LENGTH - lengths) > SMEARED
         states = np.maximum(directions @ self._basis.states.T, 0)
-        return np.column_stack([faintness.clip(0, 1), turn, commonness, obscurity, overturned | smeared, states])
+        columns = faintness.clip(0, 1), turn, self._commonness(keys), obscurity, overturned | smeared
+        return np.column_stack([*columns, np.zeros(len(keys)), states])
+
+    def _commonness(self, keys: Array) -> Array:
+        """The mean cosine to the enrolled. The likest person is left out, since the face may be theirs."""
+        scores = keys @ self._centres.T
+        return (scores.sum(axis=1) - scores.max(axis=1)) / max(self.cohort.others, 1)
+
+    def summarise(self, views: Keyed, anchors: Array) -> tuple[Keyed, Array]:
+        (keys, traits), anchored = super().summarise(views, anchors)
+        traits = traits.copy()
+        traits[:, COMMONNESS] = self._commonness(keys)
+        traits[len(anchors) :, IS_MEAN] = 1
+        return Keyed(keys, traits), anchored
 
     def readable(self, traits: Array) -> bool:
         return not traits[UNREADABLE]
@@ -117,6 +139,11 @@ class EmbeddingMatcher(CosineMatcher):
         faintness = max(probe[FAINTNESS], proof[0, FAINTNESS] * PROOF_FAINTNESS)
         least = SAME_VISIT + LESSON_MARGIN * comparable * strict
         return bool(scores[0] < least * (1 - turn) * (1 - HIDDEN * faintness**2) * (1 - turn * faintness))
+
+    def agreement(self, scores: Array, probe: Array, others: Array) -> Array:
+        """Without the cohort, whose surprise is exact and would let a few in a hundred other people through."""
+        surprise = self.calibration._replace(mean_view=0).surprise(scores, probe, others, Cohort())
+        return np.clip(surprise - AGREED, -1, 1)
 
     def contradicts(self, scores: Array, probe: Array, enrolled: Array) -> bool:
         poor = max(float(_poorness(probe)), _poorness(enrolled).min())

@@ -10,7 +10,7 @@ import numpy as np
 from face_memory.vision.face import Array
 
 # The columns of a face's traits. Those from STATES on say how far it lies along each of the basis's states.
-FAINTNESS, TURN, COMMONNESS, OBSCURITY, UNREADABLE, STATES = range(6)
+FAINTNESS, TURN, COMMONNESS, OBSCURITY, UNREADABLE, IS_MEAN, STATES = range(7)
 
 LEAST_SPREAD = 128**-0.5  # that of random directions
 LARGE_MEMORY = 100  # people
@@ -34,30 +34,30 @@ class Calibration(NamedTuple):
     Every method broadcasts.
     """
 
-    prior_mean: float = 0.134
-    obscured: float = 0.147  # added to it when SFace sees little of both faces
-    same_state: float = 1.252  # and for each unit of a state that both are in, such as sunglasses
-    turned: float = 0.085  # taken off it: look-alikes are less so from the side
-    mean_people: float = 5.092  # the prior mean weighs as much as this many others in the cohort
-    lasting: float = 0.333  # the share of those two additions that stays, since few of a cohort are in the state
+    prior_mean: float = 0.129
+    obscured: float = 0.144  # added to it when SFace sees little of both faces
+    same_state: float = 1.35  # and for each unit of a state that both are in, such as sunglasses
+    turned: float = 0.068  # taken off it: look-alikes are less so from the side
+    mean_people: float = 6.316  # the prior mean weighs as much as this many others in the cohort
+    lasting: float = 0.146  # the share of those two additions that stays, since few of a cohort are in the state
     prior_spread: float = 0.095
-    spread_people: float = 19.025  # as `mean_people`
-    tail: float = 1.108  # look-alikes make the tail wider than the cohort's spread says
-    views: float = 0.6  # a person's views are alike, so n of them give a stranger only n to this power chances
+    spread_people: float = 17.354  # as `mean_people`
+    tail: float = 1.083  # look-alikes make the tail wider than the cohort's spread says
+    unsure: float = 1.344  # widens the spread by the error of a mean that is measured on a few people
+    mean_view: float = 0.503  # added to the surprise at a person's mean view, which so gets most of their chances
 
     def surprise(self, scores: Array, probe: Array, stored: Array, cohort: Cohort) -> Array:
         shared = self.obscured * probe[..., OBSCURITY] * stored[..., OBSCURITY]
         shared = shared + self.same_state * (probe[..., STATES:] * stored[..., STATES:]).max(axis=-1)
         prior = self.prior_mean + shared - self.turned * np.maximum(probe[..., TURN], stored[..., TURN])
         measured = probe[..., COMMONNESS] + stored[..., COMMONNESS] - cohort.mean + self.lasting * shared
-        mean = _blend(prior, self.mean_people, measured, cohort.others)
-        spread = _blend(self.prior_spread, self.spread_people, self.tail * cohort.spread, cohort.others)
-        return np.interp((scores - mean) / spread, _Z, _SURPRISE)
+        trust, spread_trust = (cohort.others / (cohort.others + n) for n in (self.mean_people, self.spread_people))
+        mean = prior + trust * (measured - prior)
+        spread = self.prior_spread + spread_trust * (self.tail * cohort.spread - self.prior_spread)
+        spread = spread * (1 + self.unsure * trust / (cohort.others + self.mean_people)) ** 0.5
+        surprise = np.interp((scores - mean) / spread, _Z, _SURPRISE)
+        return surprise + self.mean_view * stored[..., IS_MEAN] * np.minimum(surprise / 2, 1)
 
     def handicap(self, people: Any, views: Array) -> Array:
         # Relatives are rare, but far likelier than the normal tail says. They matter once a memory is large.
-        return np.log10(people * np.maximum(people / LARGE_MEMORY, 1)) + self.views * np.log10(views)
-
-
-def _blend(prior: Any, weight: float, measured: Any, count: Any) -> Any:
-    return prior + (measured - prior) * (count / (count + weight))
+        return np.log10(people * views * np.maximum(people / LARGE_MEMORY, 1))

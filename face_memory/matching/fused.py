@@ -17,6 +17,7 @@ from face_memory.matching.whitening import Damping, unit
 from face_memory.vision.face import Array, Crop
 
 FITTED = Path(__file__).parents[1] / "fitted" / "whitening.npz"
+FITTED_STATES = FITTED.with_name("classic_states.npy")  # by `python -m tools.fit_classic_states`
 
 FACELIKE = (0.25, 0.36)  # a whitened jet counts in full up to this length, and is a mask or a hand from that one
 OWN_VARIATION = 2.0  # a direction in which people's own views vary by this sum of squares is damped to 71%
@@ -28,9 +29,13 @@ CIRCUMSTANCES = 24
 SHARED = 0.12  # strangers' cosine rises by up to this when they are seen in the same circumstances
 POOR = 0.07  # and by this when both faces are unclear or in near profile, where the landmarks are guesses
 COVERED, UNCOVERED = 0.95, 0.09  # and by this for each share of both faces that is covered, beyond what is usual
+SAME_STATE, USUAL_STATE = 1.4, 0.02  # or by this times the part of it that a shared state explains, less what is usual
 SAME_TRACK, SMOOTH_TRACK = 0.2, 0.07  # the least discounted cosine to a track's looks, after a jump and without one
 SAME_VISIT, SAME_LESSON = 0.11, 0.25  # the least cosine to a comparable proof, to keep its name and to be learned
 OWN_FACE = (-0.14, 0.21)  # the least cosine to one's own enrolled view, in unrelated and in equal circumstances
+AGREED = (0.07, 0.21)  # the same, for a face that is offered as someone's to be taken for theirs
+
+_CIRCUMSTANCES, _STATES = slice(2, 2 + CIRCUMSTANCES), slice(2 + CIRCUMSTANCES, None)  # of the traits
 
 
 class Basis(NamedTuple):
@@ -51,12 +56,13 @@ class Basis(NamedTuple):
 
 def _alike(probe: Array, stored: Array) -> Array:
     """The cosine of the faces' circumstances: pose, light and camera."""
-    return stored[:, 2:] @ probe[2:]
+    return stored[:, _CIRCUMSTANCES] @ probe[_CIRCUMSTANCES]
 
 
 def _discounted(scores: Array, probe: Array, stored: Array) -> Array:
     covered = np.sqrt(probe[1] * stored[:, 1]) - UNCOVERED
-    return scores - SHARED * np.maximum(_alike(probe, stored), 0) - COVERED * np.maximum(covered, 0)
+    hidden = np.maximum(COVERED * covered, SAME_STATE * (stored[:, _STATES] @ probe[_STATES]) - USUAL_STATE)
+    return scores - SHARED * np.maximum(_alike(probe, stored), 0) - np.maximum(hidden, 0)
 
 
 class FusedMatcher(CosineMatcher):
@@ -67,6 +73,7 @@ class FusedMatcher(CosineMatcher):
 
     def __init__(self, basis: Basis | None = None) -> None:
         self._basis = basis or Basis.load()
+        self._states = np.load(FITTED_STATES).astype(np.float32)
         self._learned: list[Damping] = []
         self.version = f"fused-2-{zlib.crc32(self._basis.mean.tobytes() + self._basis.damping.gains.tobytes()):08x}"
 
@@ -99,12 +106,13 @@ class FusedMatcher(CosineMatcher):
         return unit(signatures)
 
     def traits(self, signatures: Array, keys: Array, qualities: Array) -> Array:
-        """How poor the face is; how much is covered; and where it lies along the directions that vary the most."""
+        """How poor the face is; how much is covered; and where it lies along what varies most and along the states."""
         yaw, pitch, _, detection = qualities.T[4:8]
         poor = np.clip(np.maximum((0.92 - detection) / 0.12, (np.hypot(yaw, pitch) - 0.7) / 0.4), 0, 1)
         covered = np.maximum(1 - np.linalg.norm(signatures, axis=1), 0)
         directions, gains = self._basis.damping
-        return np.column_stack([poor, covered, unit(keys @ directions[:CIRCUMSTANCES].T / gains[:CIRCUMSTANCES])])
+        circumstances = unit(keys @ directions[:CIRCUMSTANCES].T / gains[:CIRCUMSTANCES])
+        return np.column_stack([poor, covered, circumstances, keys @ self._states.T])
 
     def surprise(self, scores: Array, probe: Array, stored: Array) -> Array:
         onset = ONSET + POOR * np.sqrt(probe[0] * stored[:, 0])
@@ -121,6 +129,10 @@ class FusedMatcher(CosineMatcher):
     def drifted(self, scores: Array, probe: Array, proof: Array, comparable: float, strict: bool) -> bool:
         least = (SAME_LESSON if strict else SAME_VISIT) * comparable * (1 - max(probe[0], proof[0, 0]))
         return bool(least and scores[0] < least) or self.contradicts(scores, probe, proof)
+
+    def agreement(self, scores: Array, probe: Array, others: Array) -> Array:
+        unrelated, equal = AGREED
+        return np.clip((scores - unrelated - (equal - unrelated) * _alike(probe, others)) / (2 * DECADE), -1, 1)
 
     def contradicts(self, scores: Array, probe: Array, enrolled: Array) -> bool:
         unrelated, equal = OWN_FACE

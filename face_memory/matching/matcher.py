@@ -97,6 +97,11 @@ class Matcher(ABC):
     def contradicts(self, scores: Array, probe: Array, enrolled: Array) -> bool:
         """Is this face too unlike all of a person's enrolled views to be theirs, even in a new pose or light?"""
 
+    def agreement(self, scores: Array, probe: Array, others: Array) -> Array:
+        """(n,): from -1 to 1, whether a face that is offered as the same person as each of these others seems to be."""
+        unlike = [self.contradicts(scores[[i]], probe, others[[i]]) for i in range(len(scores))]
+        return np.where(unlike, -1.0, 1.0)
+
     def same_track(self, scores: Array, probe: Array, recent: Array, smooth: bool = False) -> bool:
         """Is this still the face of the track's recent samples? `smooth`: it has not jumped since the last of them."""
         return smooth or bool(self.surprise(scores, probe, recent).max() >= 2)

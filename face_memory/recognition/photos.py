@@ -18,7 +18,6 @@ from face_memory.recognition.samples import varied
 from face_memory.vision.face import Array, Face
 from face_memory.vision.finder import find_in_photo
 
-AGREEMENT = 2.0  # the surprise at which two photos of a batch are taken for one person
 POOL = 64  # the most photos that are weighed against each other
 
 
@@ -79,21 +78,21 @@ def subjects(images: Iterable[Array], engine: Engine, skipped: list[Skipped]) ->
         raise FaceMemoryError(code, reasons if count == 1 else f"none of the {count} images is usable: {reasons}")
 
 
-def _strays(samples: list[Sample], matcher: Matcher) -> list[Sample]:
-    """The photos of a batch that show someone else, which picking for variety would favour."""
-    keyed = Keyed.join([sample.keyed(matcher) for sample in samples])
-    pairs = [sample.against(matcher, keyed) for sample in samples]
-    typical = int(
-        np.argmax([pair[0].sum() + sample.quality.score / 100 for pair, sample in zip(pairs, samples, strict=True)])
-    )
-    linked = np.array([matcher.surprise(*pair) >= AGREEMENT for pair in pairs])
-    core = np.arange(len(samples)) == typical
-    while (grown := core | linked[core].any(axis=0)).sum() > core.sum():
-        core = grown
-    outside = [sample for sample, inside in zip(samples, core, strict=True) if not inside]
-    if core.sum() >= max(3, 2 * len(outside)):  # where most agree, the rest are suspect
-        return outside
-    return [sample for sample in outside if matcher.contradicts(*sample.against(matcher, keyed.rows(core)))]
+def strays(probes: Sequence[Probe], matcher: Matcher) -> list[int]:
+    """Which photos of a batch show someone else. Raises unless most show one person.
+
+    The photo that agrees least with the rest is left out, until each one agrees with the rest on average.
+    """
+    keyed = Keyed.join([probe.keyed(matcher) for probe in probes])
+    agreement = np.array([matcher.agreement(*probe.against(matcher, keyed)) for probe in probes])
+    np.fill_diagonal(agreement, 0)
+    kept = list(range(len(probes)))
+    while (support := agreement[np.ix_(kept, kept)].sum(axis=1)).min() < 0:
+        del kept[support.argmin()]
+    if 2 * len(kept) <= len(probes):
+        cause = f"the {len(probes)} usable images seem to show different people, and nobody is in most of them"
+        raise FaceMemoryError(Code.SEVERAL_FACES, f"{cause}; give images of one person only")
+    return [i for i in range(len(probes)) if i not in kept]
 
 
 def to_enroll(images: Iterable[Array], engine: Engine, matcher: Matcher) -> tuple[list[Sample], list[Skipped]]:
@@ -104,6 +103,7 @@ def to_enroll(images: Iterable[Array], engine: Engine, matcher: Matcher) -> tupl
         pool[sample] = index
         if len(pool) > 2 * POOL:
             pool = {each: pool[each] for each in sorted(pool, key=lambda each: -each.quality.score)[:POOL]}
-    strays = _strays(list(pool), matcher)
-    skipped += [Skipped(pool[each], Code.DIFFERENT_PERSON, REASONS[Code.DIFFERENT_PERSON]) for each in strays]
-    return varied([each for each in pool if each not in strays]), sorted(skipped, key=lambda each: each.index)
+    samples = list(pool)
+    others = [samples[i] for i in strays(samples, matcher)]  # picking for variety would favour them
+    skipped += [Skipped(pool[each], Code.DIFFERENT_PERSON, REASONS[Code.DIFFERENT_PERSON]) for each in others]
+    return varied([each for each in samples if each not in others]), sorted(skipped, key=lambda each: each.index)
