@@ -39,6 +39,7 @@ class Camera:
         self._calibration: Any = None
         self._size: tuple[int, ...] = ()
         self._last_frame, self._next_look = time.monotonic(), 0.0
+        self._waited = 0.0  # seconds since the last frame that we were ready for the next
         self._losses = Losses()
         self._cure = f"DDS is probably losing large frames. {cure_for_lost_frames(get_rmw_implementation_identifier())}"
         self.missed = 0
@@ -58,15 +59,16 @@ class Camera:
             for follower in (self._images, self._info, self._depth):
                 follower.follow()
             self._calibrate()
-        ready = self._images.take()
-        message = ready or self._images.take(PATIENCE)
+        message = self._images.take() or self._images.take(PATIENCE)
+        now = time.monotonic()
+        self._waited += now - start
         if message is not None and self._images.inbox:
-            now, missed = time.monotonic(), self._images.inbox.missed
+            missed, waited = self._images.inbox.missed, self._waited > (now - self._last_frame) / 2
             if len(self._images.publishers) == 1:  # the numbers of several publishers cannot be compared
                 self.missed += missed or 0
                 if missed is not None or not self._images.reliable:  # uneven but reliable is the camera's own doing
-                    self._losses.add(seconds(message.header.stamp), missed, waited=ready is None)
-            self._last_frame = now
+                    self._losses.add(seconds(message.header.stamp), missed, waited)
+            self._last_frame, self._waited = now, 0.0
         return message
 
     def locate(self, faces: list[Face], image: Array, stamp: float) -> None:

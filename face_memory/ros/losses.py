@@ -10,7 +10,7 @@ _UNEVEN = 1.4  # between two gaps. A lost frame turns a gap of one period into t
 
 
 class Losses:
-    """A frame missed while we were busy is replaced by one that is there at once. Only those we waited for count."""
+    """Frames missed while we were busy are our own doing. A gap counts only if we `waited` through most of it."""
 
     def __init__(self) -> None:
         self._missed: deque[int] = deque(maxlen=WINDOW)
