@@ -4,12 +4,12 @@ project(face_memory)
 find_package(ament_cmake REQUIRED)
 find_package(ament_cmake_python REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
-set(message_packages builtin_interfaces geometry_msgs sensor_msgs std_msgs)
+set(message_packages action_msgs builtin_interfaces geometry_msgs sensor_msgs std_msgs)
 foreach(package ${message_packages})
   find_package(${package} REQUIRED)
 endforeach()
 
-file(GLOB interfaces RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS msg/*.msg srv/*.srv)
+file(GLOB interfaces RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS action/*.action msg/*.msg srv/*.srv)
 rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES ${message_packages})
 
 # The generator has already called ament_python_install_package for this name, so our modules go in beside its own
