@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import array
+from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
 
@@ -13,6 +14,7 @@ from geometry_msgs.msg import Point, Vector3
 
 from face_memory import msg
 from face_memory.errors import Code, FaceMemoryError
+from face_memory.gallery.records import LoggedVisit, Person
 from face_memory.recognition.identity import Identity, Visit
 from face_memory.vision.face import Box, Crop, Face, Liveness, Point3, Quality
 
@@ -78,10 +80,12 @@ def _point(values: Any) -> Point3 | None:
 
 
 def identity_message(identity: Identity, frame_id: str, candidates: bool = False) -> msg.Identity:
-    face, quality, more = identity.face, identity.face.quality, {}
-    if face.bearing and face.position:
+    """`frame_id` is the camera's."""
+    face, quality, problem = identity.face, identity.face.quality, identity.problem
+    more: dict[str, Any] = {"bearing": xyz(Vector3, face.bearing)} if face.bearing else {}
+    if face.place:
         source = msg.Identity.POSITION_FROM_DEPTH if face.from_depth else msg.Identity.POSITION_FROM_SIZE
-        more = dict(position_source=source, bearing=xyz(Vector3, face.bearing), position=xyz(Point, face.position))
+        more.update(position_source=source, position=xyz(Point, face.place.point))
     if candidates:
         more["candidates"] = [
             msg.Candidate(person_id=each.person_id, name=each.name, confidence=float(each.confidence))
@@ -92,19 +96,26 @@ def identity_message(identity: Identity, frame_id: str, candidates: bool = False
         state=getattr(msg.Identity, identity.state.name),
         person_id=identity.person_id or "",
         name=identity.name or "",
+        visitor_id=identity.visitor_id or "",
         confidence=float(identity.confidence),
         box=_box(face.box),
         camera=identity.camera,
+        problem=problem.value if problem else "",
         yaw=float(quality.yaw),
         pitch=float(quality.pitch),
         roll=float(quality.roll),
         facing_camera=bool(quality.facing),
-        frame_id=frame_id,
+        frame_id=face.place.frame_id if face.place else frame_id,
+        camera_frame_id=frame_id,
         **more,
     )
 
 
-def person_message(person: Any) -> msg.Person:
+def attribute_messages(attributes: Mapping[str, str]) -> list[msg.Attribute]:
+    return [msg.Attribute(key=key, value=value) for key, value in sorted(attributes.items())]
+
+
+def person_message(person: Person) -> msg.Person:
     message = msg.Person(
         id=person.id,
         name=person.name,
@@ -112,11 +123,30 @@ def person_message(person: Any) -> msg.Person:
         views=int(person.views),
         learn=bool(person.learn),
         created=time_message(person.created),
+        attributes=attribute_messages(person.attributes),
     )
     if seen := person.last_seen:
         message.seen, message.last_seen, message.last_camera = True, time_message(seen.time), seen.camera
+        message.last_robot = seen.robot
         if seen.position:
             message.has_position, message.last_position = True, xyz(Point, seen.position)
+            message.last_frame_id = seen.frame_id
+    return message
+
+
+def logged_visit_message(visit: LoggedVisit) -> msg.LoggedVisit:
+    message = msg.LoggedVisit(
+        id=visit.id,
+        person_id=visit.person_id,
+        name=visit.name,
+        running=visit.present,
+        arrived=time_message(visit.arrived),
+        last_seen=time_message(visit.left),
+        cameras=list(visit.cameras),
+        robot=visit.robot,
+    )
+    if visit.position:
+        message.has_position, message.frame_id, message.position = True, visit.frame_id, xyz(Point, visit.position)
     return message
 
 

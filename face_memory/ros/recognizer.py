@@ -14,20 +14,24 @@ from face_memory.api import FaceMemory
 from face_memory.errors import FaceMemoryError
 from face_memory.msg import FaceArray, IdentityArray, IdentityEvent
 from face_memory.recognition.identity import Event, Identity
+from face_memory.ros.enrolling import EnrollAction
 from face_memory.ros.hri import Humans
 from face_memory.ros.inbox import Inbox
-from face_memory.ros.messages import face_of, identity_message, seconds, time_message
+from face_memory.ros.messages import attribute_messages, face_of, identity_message, seconds, time_message
 from face_memory.ros.meter import Meter
 from face_memory.ros.node import ERROR, OK, PATIENCE, WARN, Diagnosis, WorkerNode
-from face_memory.ros.outputs import Detections, Markers, Output, Transforms
+from face_memory.ros.outputs import Detections, Markers, Output
+from face_memory.ros.person_frames import PersonFrames
+from face_memory.ros.places import Places
 from face_memory.ros.services import Services
 from face_memory.settings import Settings
 from face_memory.upgrade import Upgrade
-from face_memory.vision.face import MAX_FACES, Face
+from face_memory.vision.face import MAX_FACES, Face, Place
 from face_memory.vision.wellformed import checked
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _PAUSE = 0.5  # seconds between two frames, in which one person may have taken another's place
+_DUPLICATES_SHOWN = 10  # pairs
 
 
 @dataclass
@@ -53,7 +57,13 @@ class FaceRecognizer(WorkerNode):
         self._announcing = threading.Lock()
         self._announced: Any = None
         self._upgrade: Upgrade[FaceMemory] | None = None
+        self._places: Places | None = None
         Services(self)
+        self._action = EnrollAction(self)
+
+    def destroy_node(self) -> None:
+        self._action.close()
+        super().destroy_node()
 
     @property
     def memory(self) -> FaceMemory:
@@ -63,11 +73,12 @@ class FaceRecognizer(WorkerNode):
     def open(self) -> None:
         settings = self.settings
         wanted = {
-            Transforms: settings.publish_tf,
+            PersonFrames: settings.publish_tf,
             Detections: settings.publish_vision_msgs,
             Humans: settings.publish_hri,
         }
         self._outputs.extend(kind(self) for kind in (Markers, *filter(wanted.get, wanted)))
+        self._places = Places(self, settings.target_frame) if settings.target_frame else None
         self._memory = self._open_memory(settings.engine)
         self._upgrade = Upgrade(settings, self._memory.engine.name, lambda: self._open_memory("neural"))
 
@@ -92,6 +103,9 @@ class FaceRecognizer(WorkerNode):
             self._upgrade.cancel()
         for output in self._outputs:
             output.close()
+        if self._places:
+            self._places.close()
+            self._places = None
         with self._announcing:
             memory, self._memory, self._outputs = self._memory, None, []
         if memory is not None:
@@ -123,6 +137,8 @@ class FaceRecognizer(WorkerNode):
         now = time.monotonic()
         if message is not None:
             self._process(message, now)
+        elif self._places:
+            self._places.listen()
         for source in [key for key, feed in self._feeds.items() if now - feed.heard > self.settings.camera_timeout]:
             self._drop(source)
         self.announce()
@@ -138,6 +154,7 @@ class FaceRecognizer(WorkerNode):
                 face.jumped = True
         feed.frame, feed.heard = message.frame, now
         frame_id = self._frame_ids[message.camera] = message.header.frame_id
+        self._place(message, faces)
         feed.identities = feed.stream.observe(faces, seconds(message.header.stamp), message.engine)
         identities = [identity_message(each, frame_id) for each in feed.identities]
         self._identities.publish(
@@ -146,6 +163,13 @@ class FaceRecognizer(WorkerNode):
         self._meter.count(message.header.stamp)
         for output in self._outputs:
             output.publish(message, feed.identities)
+
+    def _place(self, message: FaceArray, faces: list[Face]) -> None:
+        if self._places:
+            self._places.give(message, faces)
+            return
+        for face in faces:
+            face.place = Place(face.position, message.header.frame_id) if face.position else None
 
     def _wellformed(self, message: FaceArray) -> list[Face]:
         """One bad face does not cost the others their frame."""
@@ -162,6 +186,8 @@ class FaceRecognizer(WorkerNode):
         self._feeds.pop(source).stream.close(wait=False)
         for output in self._outputs:
             output.drop(source)
+        if self._places:
+            self._places.drop(source)
 
     def frame_id(self, identity: Identity) -> str:
         return self._frame_ids.get(identity.camera, "")
@@ -180,11 +206,12 @@ class FaceRecognizer(WorkerNode):
             for event in self._memory.events():
                 identity = identity_message(event.identity, self.frame_id(event.identity))
                 message = IdentityEvent(visit_id=event.visit_id, identity=identity)
+                message.attributes = attribute_messages(event.attributes)
                 message.kind = getattr(IdentityEvent, event.kind.name)
                 message.header.stamp, message.header.frame_id = self._stamp(event), identity.frame_id
                 self._events.publish(message)
             present = self._memory.present()
-            who = {(each.track_id, each.state, each.person_id, each.name) for each in present}
+            who = {(each.track_id, each.state, each.remembered_as, each.name) for each in present}
             if who != self._announced:
                 self._announced = who
                 message = IdentityArray(identities=[identity_message(each, self.frame_id(each)) for each in present])
@@ -197,20 +224,31 @@ class FaceRecognizer(WorkerNode):
 
     def diagnose(self) -> Diagnosis:
         health = self.memory.health()
+        # Ids alone, since diagnostics are logged.
+        pairs = ", ".join(f"{first.id} and {second.id}" for first, second in health.duplicates[:_DUPLICATES_SHOWN])
+        unplaced = self._places.fault if self._places else ""
+        if unplaced:
+            self.complain(unplaced, error=False)
         values = {
             "engine": health.engine,
             "cameras": len(self._feeds),
             **self._meter.read(),
             "people": health.people,
+            "visitors": health.visitors,
+            "duplicates": len(health.duplicates),
             "views": health.views,
             "learning": self.settings.learning and not (health.frozen or self.settings.read_only),
             "store": health.store_error or ("read only" if self.settings.read_only else "ok"),
         }
+        if pairs:
+            values["duplicate_ids"] = pairs
         fault, self._fault = self._fault, ""
         findings = (
             (fault, ERROR, fault),
             (health.store_error, ERROR, f"The database cannot be written: {health.store_error}"),
             (health.frozen, ERROR, "The models are missing, and this database was built with them: learning is frozen"),
+            (unplaced, WARN, unplaced),
+            (pairs, WARN, f"One face seems to have two names, and then gets neither. Merge them if so: {pairs}"),
             (health.fallback, WARN, "The models are missing, so the classic engine is in use and retention is paused"),
             (not self._feeds, WARN, f"No detector is sending on {self.resolve_topic_name('faces')}"),
         )

@@ -1,21 +1,31 @@
-"""The recognizer's services. Each call runs on a thread of a pool, so that a slow one holds up no other."""
+"""The recognizer's services."""
 
 from __future__ import annotations
 
-import traceback
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+import time
 from typing import TYPE_CHECKING, Any
 
+from builtin_interfaces.msg import Time
+from geometry_msgs.msg import Point
 from rclpy.callback_groups import ReentrantCallbackGroup
-from rclpy.task import Future
 
 from face_memory import srv
+from face_memory.api import Location
 from face_memory.errors import Code, FaceMemoryError
 from face_memory.msg import SkippedImage
+from face_memory.ros import enrolling
+from face_memory.ros.answering import Answerer, Handler
 from face_memory.ros.images import to_bgr
-from face_memory.ros.messages import identity_message, person_message, visit_message
+from face_memory.ros.messages import (
+    identity_message,
+    logged_visit_message,
+    person_message,
+    seconds,
+    time_message,
+    visit_message,
+    xyz,
+)
+from face_memory.storage.history import PAGE
 
 if TYPE_CHECKING:
     from face_memory.ros.recognizer import FaceRecognizer
@@ -26,55 +36,30 @@ SERVICES = {
     "correct": srv.Correct,
     "list_people": srv.ListPeople,
     "list_visits": srv.ListVisits,
+    "list_visitors": srv.ListVisitors,
+    "history": srv.History,
+    "locate": srv.Locate,
+    "set_attribute": srv.SetAttribute,
     "rename": srv.Rename,
     "merge": srv.Merge,
     "forget": srv.Forget,
 }
 MAX_IMAGES = 200
-DEFAULT_TIMEOUT, MAX_TIMEOUT = 5.0, 60.0
-_LEARN = {
-    srv.Enroll.Request.LEARNING_UNCHANGED: None,
-    srv.Enroll.Request.LEARNING_ON: True,
-    srv.Enroll.Request.LEARNING_OFF: False,
-}
-Handler = Callable[[Any, Any], str]  # fills the reply, and returns its message
+_FRESH = 1.0  # seconds for which a listener can be trusted to hold the transforms of a sight
 
 
 class Services:
     def __init__(self, node: FaceRecognizer) -> None:
-        self._node = node
-        self._pool = ThreadPoolExecutor(32, "service")
+        self._node, self._answerer = node, Answerer(node, "service")
         group = ReentrantCallbackGroup()
         for name, kind in SERVICES.items():
             node.create_service(kind, name, self._in_the_pool(getattr(self, name)), callback_group=group)
 
     def _in_the_pool(self, handler: Handler) -> Any:
         async def callback(request: Any, reply: Any) -> Any:
-            answered: Future = Future(executor=self._node.executor)
-            self._pool.submit(self._answer, handler, request, reply).add_done_callback(partial(self._wake, answered))
-            await answered
-            return reply
+            return await self._answerer.answer(handler, request, reply)
 
         return callback
-
-    def _wake(self, answered: Future, _: Any) -> None:
-        answered.set_result(None)
-        if executor := self._node.executor:
-            executor.wake()
-
-    def _answer(self, handler: Handler, request: Any, reply: Any) -> None:
-        try:
-            if not self._node.active:
-                raise FaceMemoryError(Code.INACTIVE, "the recognizer is not active")
-            reply.message = handler(request, reply)
-            reply.success, reply.code = True, Code.OK.value
-            self._node.announce()
-        except FaceMemoryError as error:
-            reply.code, reply.message = error.code.value, str(error)
-        except Exception as error:
-            reply.code, reply.message = "failed", f"{type(error).__name__}: {error}"
-            # The error's text may hold a name, which must not reach a log.
-            self._node.complain(f"{''.join(traceback.format_tb(error.__traceback__))}{type(error).__name__}")
 
     def enroll(self, request: Any, reply: Any) -> str:
         images = [*request.images, *request.compressed_images]
@@ -82,19 +67,11 @@ class Services:
             raise FaceMemoryError(Code.TOO_LARGE, f"a request may hold {MAX_IMAGES} images, not {len(images)}")
         if images and request.track_id:
             raise FaceMemoryError(Code.INVALID, "give images or a track_id, not both")
-        if not 0 <= request.timeout <= MAX_TIMEOUT:
-            raise FaceMemoryError(Code.INVALID, f"timeout must be from 0 to {MAX_TIMEOUT:g} s, not {request.timeout:g}")
-        if request.learning not in _LEARN:
-            raise FaceMemoryError(Code.INVALID, f"learning must be 0, 1 (on) or 2 (off), not {request.learning}")
-        options = {"new_person": request.new_person, "force": request.force, "learn": _LEARN[request.learning]}
-        if images:
-            done = self._enroll_images(request.name, images, options, reply)
-        else:
-            where = {"camera": request.camera, "timeout": request.timeout or DEFAULT_TIMEOUT}
-            done = self._node.memory.enroll_live(request.name, request.track_id, **where, **options)
-        reply.person, reply.added = person_message(done.person), done.added
+        if not images:
+            return enrolling.report(enrolling.enroll_live(self._node, request, enrolling.SERVICE_TIMEOUT), reply)
+        done = self._enroll_images(request.name, images, enrolling.options_of(request), reply)
         skipped = f"; skipped {len(reply.skipped)} of {len(images)} images" if reply.skipped else ""
-        return f"enrolled {done.person.name} with {done.added} new views{skipped}"
+        return enrolling.report(done, reply) + skipped
 
     def _enroll_images(self, name: str, images: list[Any], options: dict[str, Any], reply: Any) -> Any:
         decoded: list[int] = []
@@ -143,15 +120,53 @@ class Services:
         reply.visits = [visit_message(each, self._node.frame_id(each.identity)) for each in self._node.memory.visits()]
         return f"visits: {len(reply.visits)}"
 
+    def list_visitors(self, _: Any, reply: Any) -> str:
+        reply.visitors = [person_message(each) for each in self._node.memory.visitors()]
+        off = "; to remember strangers, set remember_visitors_days"
+        return f"visitors: {len(reply.visitors)}{'' if self._node.settings.remember_visitors_days else off}"
+
+    def history(self, request: Any, reply: Any) -> str:
+        period = seconds(request.since) or None, seconds(request.until) or None
+        page = self._node.memory.history(request.name or None, *period, limit=request.limit or PAGE, page=request.page)
+        reply.visits = [logged_visit_message(each) for each in page]
+        reply.next_page, reply.total = page.next_page, -1 if page.total is None else page.total
+        more = "for older ones, send next_page as page" if page.next_page else ""
+        return "; ".join(filter(None, (f"visits: {len(page)}", more, page.notice)))
+
+    def locate(self, request: Any, reply: Any) -> str:
+        found = self._node.memory.locate(request.name)
+        reply.person, reply.present = person_message(found.person), found.present
+        ago = max(time.time() - found.time, 0)
+        text = f"{found.person.label} {'is here' if found.present else f'was last seen {ago:.0f} s ago'}"
+        if not (found.position and found.frame_id):
+            target = self._node.settings.target_frame
+            needs = f"a transform to {target}" if target else "a frame_id in the images"
+            return f"{text}; the place is unknown, since that sight lacked camera_info or {needs}"
+        reply.has_position, reply.point.point = True, xyz(Point, found.position)
+        reply.point.header.frame_id, reply.point.header.stamp = found.frame_id, self._stamp(found, ago)
+        return text
+
+    def _stamp(self, found: Location, ago: float) -> Time:
+        """A point that is fixed in the world holds at any time. One in a camera's frame holds only at its own."""
+        if found.frame_id == self._node.settings.target_frame and (found.stamp is None or ago > _FRESH):
+            return Time()
+        return time_message(found.time if found.stamp is None else found.stamp)
+
+    def set_attribute(self, request: Any, reply: Any) -> str:
+        person = self._node.memory.set_attribute(request.name, request.key, request.value)
+        reply.person = person_message(person)
+        return f"{'set' if request.value else 'removed'} {request.key} of {person.label}"
+
     def rename(self, request: Any, reply: Any) -> str:
         reply.person = person_message(self._node.memory.rename(request.name, request.new_name))
         return f"renamed to {reply.person.name}"
 
     def merge(self, request: Any, reply: Any) -> str:
-        reply.person = person_message(self._node.memory.merge(request.source, request.target))
-        return f"merged into {reply.person.name}"
+        person = self._node.memory.merge(request.source, request.target)
+        reply.person = person_message(person)
+        return f"merged into {person.label}"
 
     def forget(self, request: Any, reply: Any) -> str:
         person = self._node.memory.forget(request.name)
         reply.person_id = person.id
-        return f"forgot {person.name}"
+        return f"forgot {person.label}"

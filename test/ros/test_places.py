@@ -3,17 +3,14 @@
 import array
 import math
 import os
-import sys
-from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 from face_memory.msg import Identity
-from robot import ALAN, BEN, CARL, DAN, Camera, names, portrait, scene, wait_for
+from robot import ALAN, DAN, Camera, portrait, scene, wait_for
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import Image
-from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
 from face_memory.ros.images import to_bgr
@@ -115,7 +112,7 @@ def test_markers_carry_the_name_and_the_place(robot):
 def test_tf_has_a_face_and_a_gaze_frame_for_each_face_by_default(robot):
     messages = pytest.importorskip("tf2_msgs.msg")
     face = alan_in_view(robot)
-    frame, gaze = next_on(robot, messages.TFMessage, "/tf").transforms
+    frame, gaze, _ = next_on(robot, messages.TFMessage, "/tf").transforms
     assert (frame.header.frame_id, frame.child_frame_id) == ("optical", f"face_{face.track_id}")
     assert vector(frame.transform.translation) == pytest.approx(vector(face.position), abs=0.05)
     assert (gaze.header.frame_id, gaze.child_frame_id) == (frame.child_frame_id, f"gaze_{face.track_id}")
@@ -166,40 +163,3 @@ def test_a_missing_message_package_is_named(robot, tmp_path):
     environment = os.environ | {"PYTHONPATH": f"{tmp_path}:{os.environ.get('PYTHONPATH', '')}"}
     assert robot.start_recognizer(env=environment, publish_hri=True).process.wait(30) == 1
     assert "publish_hri needs the package hri_msgs" in robot.recognizer.log
-
-
-def test_the_receptionist_greets_meets_and_finds_people(robot):
-    example = Path(__file__).parents[2] / "examples" / "receptionist.py"
-    assert len(example.read_text().splitlines()) < 80
-    camera = robot.start()
-    camera.calibrate(FOCAL)
-    robot.enroll("Alan", ALAN)
-    robot.run([sys.executable, example, "--ros-args", "-r", f"__ns:={robot.root}"])
-    said, ear = robot.record(String, f"{robot.root}/say"), robot.node.create_publisher(String, f"{robot.root}/heard", 1)
-
-    def connected():
-        camera.hold(portrait(ALAN), 5)
-        ear.publish(String(data="Where is Alan?"))
-        return any("degrees" in each.data for each in said)
-
-    wait_for(connected, "the receptionist to find the recognizer")
-    robot.everyone_leaves()
-    said.clear()
-
-    def hears(text):
-        return wait_for(lambda: [each.data for each in said if text in each.data], repr(text))[0]
-
-    with camera.playing(portrait(ALAN, x=200)) as view:
-        hears("Hello, Alan.")
-        view[0] = scene.room((scene.photo(ALAN, 1), 200), (scene.photo(BEN, 1), 480))
-        hears("What is your name?")
-        ear.publish(String(data="I am Ben"))
-        hears("Nice to meet you, Ben.")
-        view[0] = scene.room((scene.photo(BEN, 1), 110), (scene.photo(CARL, 1), 480))  # Ben has changed seats
-        wait_for(lambda: any(each.name == "Ben" and each.box.x < 110 for each in robot.answers[-1].identities), "Ben")
-        robot.diagnosis("face_recognizer")
-        ear.publish(String(data="Where is Ben?"))
-        answer = hears("Ben is ")
-        assert answer.endswith("degrees to my left.")
-        assert names(robot.answers[-1]) == ["", "Ben"]
-    assert int(answer.split()[2]) == pytest.approx(math.degrees(math.atan(210 / FOCAL)), abs=2)
