@@ -8,7 +8,21 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from stored import ALAN, BEN, ENV, add, contents, give_up, named, open_classic, portrait, refused, sql, teach
+from stored import (
+    ALAN,
+    BEN,
+    ENV,
+    add,
+    contents,
+    give_up,
+    named,
+    open_classic,
+    portrait,
+    refused,
+    seconds_until,
+    sql,
+    teach,
+)
 from support import names, play
 from test_stored_formats import copy_of, described, expected
 
@@ -61,6 +75,7 @@ def full(disk):
         refused(Code.STORE_FAILED, "No space", memory.export, disk / "people.zip")
         assert sorted(os.listdir(disk)) == ["filler", "people.db"]
         (disk / "filler").unlink()
+        seconds_until(lambda: not memory.health().store_error, 30)
         memory.enroll("Ben", [portrait(BEN)])
         assert named(memory, BEN) == ["Ben"] and not memory.health().store_error
 

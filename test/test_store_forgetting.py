@@ -228,3 +228,21 @@ def test_a_clock_that_starts_in_1970_or_jumps_by_years_forgets_and_prunes_nobody
         assert memory.person("Ada").views == 3 + step
     assert clocks.run(memory, 2) == []
     memory.close()
+
+
+def test_time_on_the_fallback_engine_does_not_count(path, tmp_path, clocks):
+    with open_classic(path) as memory:
+        add(memory, "Ada", 1)
+    with FaceMemory(path, model_dir=str(tmp_path / "none"), retention_days=10) as memory:
+        assert memory.health().fallback and clocks.run(memory, 20) == ["Ada"]
+    with open_classic(path, retention_days=10) as memory:
+        assert clocks.run(memory, 9) == ["Ada"] and clocks.run(memory, 2) == []
+
+
+def test_another_file_in_this_ones_place_brings_its_own_time(path, tmp_path, clocks):
+    with open_classic(path, retention_days=10) as memory:
+        clocks.run(memory, 500)
+        with open_classic(tmp_path / "new.db") as other:
+            add(other, "Ada", 1)
+        (tmp_path / "new.db").replace(path)
+        assert clocks.run(memory, 1) == ["Ada"]

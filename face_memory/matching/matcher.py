@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from face_memory.matching.same_person import SamePerson, fitted
 from face_memory.vision.face import Array, Crop
 
 Lookup = Callable[[Array, int], tuple[Array, Array]]  # from a key and a count to so many best rows, and their scores
@@ -42,6 +43,15 @@ class Matcher(ABC):
     stranger_rate: float  # the default tolerance
     teacher_margin: float  # the surprise, beyond what naming takes, that lets a match to an enrolled view teach
     odds: tuple[float, float]  # log10 odds that a name is right: at no evidence, and for each unit of it
+
+    @property
+    def family(self) -> str:
+        return self.version.partition("-")[0]
+
+    @property
+    def same_person(self) -> SamePerson:
+        """The other side of `surprise`: how low one person's samples can score."""
+        return fitted(self.family)
 
     @abstractmethod
     def describe(self, crop: Crop) -> Array:
@@ -101,11 +111,3 @@ class Matcher(ABC):
         """(n,): from -1 to 1, whether a face that is offered as the same person as each of these others seems to be."""
         unlike = [self.contradicts(scores[[i]], probe, others[[i]]) for i in range(len(scores))]
         return np.where(unlike, -1.0, 1.0)
-
-    def same_track(self, scores: Array, probe: Array, recent: Array, smooth: bool = False) -> bool:
-        """Is this still the face of the track's recent samples? `smooth`: it has not jumped since the last of them."""
-        return smooth or bool(self.surprise(scores, probe, recent).max() >= 2)
-
-    def drifted(self, scores: Array, probe: Array, proof: Array, comparable: float, strict: bool) -> bool:
-        """Is this face too unlike the sample that earned its name to keep that name or, if `strict`, to teach?"""
-        return bool(self.surprise(scores, probe, proof).max() < comparable * (1 + strict))

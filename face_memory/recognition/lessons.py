@@ -45,8 +45,12 @@ class Lessons:
     def take(self, now: float, proof: Sample, seen: Sequence[Sample], matcher: Matcher) -> list[Sample]:
         """The samples that are surely the proof's person, and no halfway step to another face that was `seen`."""
         waiting, self._waiting, self._due = self._waiting, [], now + LESSON_SECONDS
-        intruders = [each for each in seen if each.comparable(proof) and continuity.drifted(each, proof, matcher)]
-        sure = [each for each in waiting if not continuity.drifted(each, proof, matcher, strict=True)]
+        intruders = [
+            each
+            for each in seen
+            if not continuity.supports(each, proof, matcher) or (each.comparable(proof) and each.unlike(proof, matcher))
+        ]
+        sure = [each for each in waiting if continuity.supports(each, proof, matcher, lesson=True)]
         lesson = [each for each in sure if not continuity.alike([each], intruders, matcher)]
         self.given |= bool(lesson)
         return lesson

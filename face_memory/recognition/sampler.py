@@ -34,6 +34,7 @@ class Sampler:
         self._last: tuple[Face, Appearance, float] | None = None
         self._jumped = self._wary = False
         self._frames, self._sampled = 0, -math.inf  # since the latest sample, and when that was
+        self.leapt = False  # the tracker has doubted it since the latest sample
         self.count = 0  # of samples
         self.doubts = 0  # samples in a row that were put aside as unclear
 
@@ -44,21 +45,20 @@ class Sampler:
         last, before, seen = self._last
         moved = face.jumped or now - seen > JUMP_SECONDS or face.box.overlap(last.box) < JUMP_OVERLAP
         jumped = self._jumped or moved or (appearance is not before and _jumps(before, appearance))
-        if moved or self.doubts or now - self._sampled >= RECHECK_SECONDS:
-            return Cue(True, jumped)
-        # A stranger has no name to lose, so their jump can wait to be sampled as a new view.
-        if (jumped and phase in (Phase.KNOWN, Phase.PENDING)) or (
-            phase == Phase.PENDING and self.count < FIRST_SAMPLES
-        ):
+        # Only a name has to be checked at once. Without one, a jump can wait to be sampled as a new view.
+        urgent = self.doubts or (jumped and phase == Phase.KNOWN) or now - seen > JUMP_SECONDS
+        if urgent or now - self._sampled >= RECHECK_SECONDS or (phase == Phase.PENDING and self.count < FIRST_SAMPLES):
             return Cue(True, jumped)
         frames = self._frames + 1
         if frames < NOVEL_FRAMES:
             return Cue(False, jumped)
-        eager = eager or (phase == Phase.PENDING and frames >= 2 * NOVEL_FRAMES)
+        undecided = phase in (Phase.PENDING, Phase.DOUBTED)
+        eager = eager or moved or self.leapt or (undecided and (jumped or frames >= 2 * NOVEL_FRAMES))
         return Cue(eager or samples.likeness(appearance.jets) < (WARY_MATCH if self._wary else pmil.MATCH), jumped)
 
     def passed(self, face: Face, appearance: Appearance, now: float, jumped: bool) -> None:
         self._last, self._jumped, self._frames = (face, appearance, now), jumped, self._frames + 1
+        self.leapt |= face.jumped
 
     def doubted(self) -> None:
         self.doubts += 1
@@ -66,4 +66,4 @@ class Sampler:
     def sampled(self, now: float, wary: bool) -> None:
         """`wary`: the sample kept its name only weakly, and not for a turn or a change of light."""
         self._sampled, self._frames, self._jumped, self._wary = now, 0, False, wary
-        self.count, self.doubts = self.count + 1, 0
+        self.count, self.doubts, self.leapt = self.count + 1, 0, False

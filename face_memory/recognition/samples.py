@@ -9,11 +9,13 @@ import numpy as np
 
 from face_memory.gallery import pmil
 from face_memory.matching import gabor
-from face_memory.matching.sample import Sample
-from face_memory.vision.face import Array
+from face_memory.matching.matcher import Matcher
+from face_memory.matching.sample import Probe, Sample
+from face_memory.vision.face import Array, Quality
 
 MAX_SAMPLES, KEPT_SAMPLES = 40, 8  # while the tracklet lasts, and after
 RECENT = 3
+POOLED = 16  # the latest so many are averaged
 
 
 def varied(samples: Sequence[Sample], count: int = pmil.FIRST_VIEWS) -> list[Sample]:
@@ -26,6 +28,7 @@ class Samples:
         self._held: list[Sample] = []
         self._jets = np.zeros((0, 0, 0), np.float32)
         self.recent: deque[Sample] = deque(maxlen=RECENT)
+        self._unbroken: deque[Probe] = deque(maxlen=POOLED)  # since the track was last unsure
 
     def __len__(self) -> int:
         return len(self._held)
@@ -37,9 +40,28 @@ class Samples:
         """To the nearest of them."""
         return float(gabor.similarity(self._jets, jets).max()) if self._held else 0.0
 
+    def in_order(self) -> list[Sample]:
+        """Ending with the latest."""
+        return [*(each for each in self._held if each not in self.recent), *self.recent]
+
+    def clearest(self, matcher: Matcher) -> Sample:
+        return max(self._held, key=lambda each: each.quality.score - each.faintness(matcher))
+
+    def pooled(self, matcher: Matcher) -> Probe | None:
+        """The latest samples as one, in which their noise has averaged out."""
+        if len(self._unbroken) < 2:
+            return None
+        signature = matcher.pool(np.array([each.signature for each in self._unbroken]))
+        quality = Quality(*np.abs([each.quality.values for each in self._unbroken]).mean(axis=0).tolist())
+        return None if signature is None else Probe(signature, quality)
+
+    def restart_pool(self) -> None:
+        self._unbroken.clear()
+
     def add(self, sample: Sample) -> Sample | None:
         """Past the limit, the poorer of the two most alike goes, and is returned."""
         self.recent.append(sample)
+        self._unbroken.append(Probe(sample.signature, sample.quality))
         self._hold([*self._held, sample])
         if len(self._held) <= MAX_SAMPLES:
             return None

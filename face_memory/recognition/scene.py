@@ -11,8 +11,9 @@ from face_memory.gallery.judge import Judge, Verdict
 from face_memory.gallery.records import new_id
 from face_memory.gallery.snapshot import Gallery
 from face_memory.gallery.teaching import Posted
-from face_memory.matching.sample import Appearance, Sample
+from face_memory.matching.sample import Appearance, Probe, Sample
 from face_memory.recognition.camera import KEPT_SECONDS, Camera, Moment
+from face_memory.recognition.continuity import Link
 from face_memory.recognition.identity import Identity
 from face_memory.recognition.lessons import teachable
 from face_memory.recognition.sampler import Cue
@@ -87,7 +88,7 @@ class Scene:
     def close(self, camera: Camera) -> None:
         if camera in self._in_view:
             for tracklet in self._in_view.pop(camera).values():
-                self._finish(tracklet)
+                self._lose(tracklet)
             self.visits.expire(camera)
             del self.heard[camera]
 
@@ -120,7 +121,7 @@ class Scene:
             self._teach(tracklet)
         for track_id, tracklet in list(view.items()):
             if expired(moment.now - tracklet.seen.now, tracklet.missed):
-                self._finish(view.pop(track_id))
+                self._lose(view.pop(track_id))
         self.visits.expire(camera, moment.now)
         return identities
 
@@ -137,22 +138,31 @@ class Scene:
         if sample:
             matches = seen.matches if seen.revision == gallery.revision else gallery.index.search(sample)
             verdict = self._decide(sample, matches, tracklet.tries + 1)
-            if not tracklet.continues(sample, verdict, self.judge, seen.cue.jumped):
-                obscured = not (verdict.named or face.jumped) and face.quality.detection < OBSCURED
-                if obscured and tracklet.doubts < DOUBTFUL_FRAMES:
-                    tracklet.doubt()
-                    sample = None
-                else:
-                    self._finish(tracklet, sample)
-                    tracklet, verdict = self._begin(camera, face, moment, cut=True), self._decide(sample, matches, 1)
-                    sample = sample if face.liveness == Liveness.LIVE else None
+            link = tracklet.check(sample, verdict, self.judge, seen.cue.jumped, moment.now)
+            obscured = not (verdict.named or face.jumped) and face.quality.detection < OBSCURED
+            if link != Link.SAME and obscured and tracklet.phase != Phase.DOUBTED and tracklet.doubts < DOUBTFUL_FRAMES:
+                tracklet.doubt()
+                sample = None
+            elif link == Link.OTHER:
+                self._finish(tracklet, sample)
+                tracklet, verdict = self._begin(camera, face, moment, cut=True), self._decide(sample, matches, 1)
+                sample = sample if face.liveness == Liveness.LIVE else None
         tracklet.see(face, seen.appearance, moment, seen.cue.jumped)
         if tracklet.phase == Phase.PICTURE:
             self.post(tracklet.retraction())
         elif sample:
-            tracklet.take(sample, verdict, gallery.matcher, self._learns(camera) and teachable(face, around))
+            tracklet.take(sample, verdict, link, gallery.matcher, self._learns(camera) and teachable(face, around))
+            self._weigh_pool(tracklet)
         tracklet.wait()
         return tracklet
+
+    def _weigh_pool(self, tracklet: Tracklet) -> None:
+        """Samples that are each too poor for a name may earn it together."""
+        gallery = self.judge.gallery
+        if not tracklet.claim and (pooled := tracklet.samples.pooled(gallery.matcher)):
+            verdict = self._decide(pooled, gallery.index.search(pooled), tracklet.tries)
+            if verdict.named:
+                tracklet.weigh(tracklet.samples.recent[-1], verdict, pooled)
 
     def _begin(self, camera: Camera, face: Face, moment: Moment, cut: bool = False) -> Tracklet:
         """A track that is taken up midway may be someone else's by now, so it gets an id of its own."""
@@ -161,7 +171,7 @@ class Scene:
         self._in_view[camera][face.track_id] = tracklet
         return tracklet
 
-    def _decide(self, sample: Sample, matches: Sequence[Match], tries: int) -> Verdict:
+    def _decide(self, sample: Probe, matches: Sequence[Match], tries: int) -> Verdict:
         """The judge's verdict, unless an operator has just said that this face is nobody known."""
         verdict, matcher = self.judge.decide(matches, tries), self.judge.gallery.matcher
         if not verdict.named:
@@ -184,7 +194,7 @@ class Scene:
         """Nobody is in two places in one frame. The weaker claim has no name for as long as the better is there."""
         claimants: dict[str, list[tuple[float, Tracklet]]] = {}
         for each in self._in_view[camera].values():
-            if each.claim and (not each.missed or now - each.seen.now < RIVAL_SECONDS):
+            if each.claim and each.phase != Phase.DOUBTED and (not each.missed or now - each.seen.now < RIVAL_SECONDS):
                 claimants.setdefault(each.claim.person_id, []).append((each.claim.evidence, each))
         for claims in claimants.values():
             ranked = [each for _, each in sorted(claims, key=lambda claim: -claim[0])]
@@ -200,8 +210,12 @@ class Scene:
 
     def _teach(self, tracklet: Tracklet, final: bool = False, ended_by: Sample | None = None) -> None:
         gallery = self.judge.gallery
-        if tracklet.person_id and gallery.people[tracklet.person_id].learn and self._learns(tracklet.camera):
+        if tracklet.claim and gallery.people[tracklet.claim.person_id].learn and self._learns(tracklet.camera):
             self.post(tracklet.lesson(gallery.matcher, final, ended_by))
+
+    def _lose(self, tracklet: Tracklet) -> None:
+        self.visits.last_call(tracklet, tracklet.identity(self.judge))
+        self._finish(tracklet)
 
     def _finish(self, tracklet: Tracklet, ended_by: Sample | None = None) -> None:
         self._teach(tracklet, final=True, ended_by=ended_by)

@@ -10,9 +10,10 @@ from face_memory.gallery.judge import Judge, Verdict
 from face_memory.gallery.records import Origin, Source, View, new_id
 from face_memory.gallery.teaching import Learn, Withdraw
 from face_memory.matching.matcher import Matcher
-from face_memory.matching.sample import Appearance, Sample
+from face_memory.matching.sample import Appearance, Probe, Sample
 from face_memory.recognition import continuity
 from face_memory.recognition.camera import Camera, Moment
+from face_memory.recognition.continuity import Link
 from face_memory.recognition.identity import Identity
 from face_memory.recognition.lessons import Lessons
 from face_memory.recognition.sampler import Cue, Sampler
@@ -22,6 +23,7 @@ from face_memory.vision.face import Face, Liveness
 
 PENDING_SECONDS, POOR_PENDING_SECONDS = 0.4, 1.0  # that a face has to earn a name before it is UNKNOWN
 CLEAR = 0.92  # under this detection score, a weak match is more likely a hand than another face
+DOUBT_SECONDS = 2.0  # after which a face that still cannot be checked starts afresh
 FALL = 1.0  # a proof whose evidence falls by this much has lost the views that it matched
 
 
@@ -31,7 +33,8 @@ class Claim:
 
     person_id: str
     proof: Sample  # the sample that is most surely that person
-    evidence: float  # the proof's, against the anchors alone, which what the tracklet has taught cannot inflate
+    matched: Probe  # what earned the name: that sample, or a pool of them
+    evidence: float  # of that match, against the anchors alone, which what the tracklet has taught cannot inflate
     confidence: float
     vouched: bool  # PMIL eq. 1: one strict match labels the whole tracklet
 
@@ -53,6 +56,8 @@ class Tracklet:
         self.verdict = Verdict()  # on the latest sample
         self.samples = Samples()
         self._sampler, self._lessons = Sampler(), Lessons(moment.now)
+        self._unchecked: list[tuple[Sample, bool]] = []  # while DOUBTED, each with whether it could teach
+        self._checked = moment.now  # when a sample last passed
 
     @property
     def person_id(self) -> str | None:
@@ -90,8 +95,10 @@ class Tracklet:
 
     def _fire(self, trigger: Trigger) -> None:
         self.phase = TRANSITIONS[self.phase].get(trigger, self.phase)
-        if self.phase not in (Phase.KNOWN, Phase.OUTCLAIMED):
+        if self.phase not in (Phase.KNOWN, Phase.DOUBTED, Phase.OUTCLAIMED):
             self.claim = None
+        if self.phase != Phase.DOUBTED:
+            self._unchecked = []
 
     # A frame
 
@@ -101,20 +108,22 @@ class Tracklet:
         judged = face.liveness == Liveness.LIVE or self.pinned or (self.claim and face.liveness == Liveness.UNDECIDED)
         return cue if judged else cue._replace(wanted=False)
 
-    def continues(self, sample: Sample, verdict: Verdict, judge: Judge, jumped: bool) -> bool:
+    def check(self, sample: Sample, verdict: Verdict, judge: Judge, jumped: bool, now: float) -> Link:
         """Is this still the same person?"""
-        matcher = judge.gallery.matcher
-        if claim := self.claim:
-            if verdict.named and verdict.person_id != claim.person_id and not claim.pinned:
-                return False
-            if verdict.named and verdict.person_id == claim.person_id and verdict.named.anchored >= judge.needed:
-                return True
-            contradicts = not claim.pinned and judge.gallery.index.contradicts(sample, claim.person_id)
-            if contradicts or continuity.drifted(sample, claim.proof, matcher):
-                return False
-            if verdict.person_id == claim.person_id:
-                return True
-        return not self.samples or continuity.follows(sample, [*self.samples, *self.samples.recent], matcher, jumped)
+        matcher, claim, doubted = judge.gallery.matcher, self.claim, self.phase == Phase.DOUBTED
+        if not self.samples:
+            return Link.SAME
+        if claim and verdict.named:
+            if verdict.person_id != claim.person_id and not claim.pinned:
+                return Link.OTHER
+            if verdict.person_id == claim.person_id and verdict.named.anchored >= judge.needed:
+                return Link.SAME
+        reference = claim.proof if claim else self.samples.clearest(matcher)
+        trusted = bool(claim and verdict.person_id == claim.person_id)
+        link = continuity.link(sample, self.samples.in_order(), reference, matcher, (jumped or doubted) and not trusted)
+        if link == Link.SAME and claim and not trusted and not continuity.supports(sample, reference, matcher):
+            link = Link.UNSURE
+        return Link.OTHER if link == Link.UNSURE and doubted and now - self._checked > DOUBT_SECONDS else link
 
     def see(self, face: Face, appearance: Appearance, moment: Moment, jumped: bool) -> None:
         self.face, self.seen, self.missed = face, moment, 0
@@ -133,29 +142,47 @@ class Tracklet:
         """This frame's sample failed the check, but was too unclear to end the tracklet."""
         self._sampler.doubted()
 
-    def take(self, sample: Sample, verdict: Verdict, matcher: Matcher, teachable: bool) -> None:
-        likeness, dropped = self.samples.likeness(sample.jets), self.samples.add(sample)
-        if teachable and sample.readable(matcher):
-            self._lessons.offer(sample, likeness, dropped)
+    def take(self, sample: Sample, verdict: Verdict, link: Link, matcher: Matcher, teachable: bool) -> None:
+        """A sample that did not show someone else. If it is unsure, what came before no longer speaks for the face."""
+        chain = self._unchecked if continuity.linked(sample, [each for each, _ in self._unchecked], matcher) else []
+        if link == Link.UNSURE and self.claim:
+            self._fire(Trigger.UNSURE)
+            self._unchecked, self.verdict = [*chain, (sample, teachable)], verdict
+            self._sampler.sampled(self.seen.now, wary=False)
+            return
+        if link == Link.UNSURE:
+            self._lessons.cancel()
+        if link == Link.UNSURE and self._sampler.leapt:  # noise alone makes a poor face's descriptors jump
+            self.samples.restart_pool()
+        self._fire(Trigger.CONFIRMED)
+        for each, teaches in (*chain, (sample, teachable)):
+            likeness, dropped = self.samples.likeness(each.jets), self.samples.add(each)
+            if teaches and each.readable(matcher):
+                self._lessons.offer(each, likeness, dropped)
         self.weigh(sample, verdict)
-        wary = False
-        if self.claim:
-            should_match = sample.quality.detection >= CLEAR and sample.comparable(self.claim.proof) > 0.5
-            wary = (should_match and not verdict.named) or continuity.drifted(sample, self.claim.proof, matcher, True)
-        self._sampler.sampled(self.seen.now, wary)
+        self._checked = self.seen.now
+        self._sampler.sampled(self.seen.now, self._slipping(sample, verdict, matcher))
 
-    def weigh(self, sample: Sample, verdict: Verdict) -> None:
-        """A name, once earned, is not lost to a weaker sample."""
+    def _slipping(self, sample: Sample, verdict: Verdict, matcher: Matcher) -> bool:
+        """The sample kept its name only weakly, and not for a turn or a change of light."""
+        if not self.claim:
+            return False
+        should_match = sample.quality.detection >= CLEAR and sample.comparable(self.claim.proof) > 0.5
+        return (should_match and not verdict.named) or not continuity.supports(sample, self.claim.proof, matcher, True)
+
+    def weigh(self, sample: Sample, verdict: Verdict, pooled: Probe | None = None) -> None:
+        """The verdict is on the sample, or on a pool that it stands for. A name is not lost to a weaker match."""
         self.verdict = verdict
         if not (match := verdict.named):
             return
-        fresh = Claim(match.person_id, sample, match.anchored, verdict.candidates[0].confidence, verdict.teaches)
+        confidence, vouched = verdict.candidates[0].confidence, verdict.teaches and not pooled
+        fresh = Claim(match.person_id, sample, pooled or sample, match.anchored, confidence, vouched)
         if self.claim is None:
             self.claim = fresh
             self._fire(Trigger.MATCHED)
         elif self.claim.person_id == fresh.person_id:
             best = max(self.claim, fresh, key=lambda claim: claim.evidence)
-            confidence, vouched = max(self.claim.confidence, fresh.confidence), self.claim.vouched or fresh.vouched
+            confidence, vouched = max(self.claim.confidence, confidence), self.claim.vouched or vouched
             self.claim = replace(best, confidence=confidence, vouched=vouched)
 
     def wait(self) -> None:
@@ -180,9 +207,16 @@ class Tracklet:
     def lesson(self, matcher: Matcher, final: bool = False, ended_by: Sample | None = None) -> Learn | None:
         """What it has to teach, if it is time."""
         claim, now = self.claim, self.seen.now
-        if not (claim and claim.vouched and self.person_id and self._lessons and (final or self._lessons.due(now))):
+        if not (
+            claim
+            and claim.vouched
+            and self.phase != Phase.OUTCLAIMED
+            and self._lessons
+            and (final or self._lessons.due(now))
+        ):
             return None
-        samples = self._lessons.take(now, claim.proof, [*self.samples, *([ended_by] if ended_by else [])], matcher)
+        seen = [*self.samples, *(each for each, _ in self._unchecked), *([ended_by] if ended_by else [])]
+        samples = self._lessons.take(now, claim.proof, seen, matcher)
         return Learn(claim.person_id, self.views(samples, Origin.LEARNED), self.visit) if samples else None
 
     def retraction(self) -> Withdraw | None:
@@ -199,7 +233,7 @@ class Tracklet:
             self._fire(Trigger.DENIED)
         elif self.samples:
             proof = max(self.samples, key=lambda each: each.quality.score)
-            self.claim = Claim(person_id, proof, math.inf, 1.0, True)
+            self.claim = Claim(person_id, proof, proof, math.inf, 1.0, True)
             self._fire(Trigger.NAMED)
 
     def lift_denial(self) -> None:
@@ -210,12 +244,12 @@ class Tracklet:
         """Its person has changed or gone. It takes whatever name its proof earns now."""
         if not (claim := self.claim):
             return
-        verdict, gone = judge.weigh(claim.proof), claim.person_id not in judge.gallery.people
+        verdict, gone = judge.weigh(claim.matched), claim.person_id not in judge.gallery.people
         anchored = next((each.anchored for each in verdict.matches if each.person_id == claim.person_id), -math.inf)
         if gone or not (claim.pinned or anchored >= min(claim.evidence - FALL, judge.needed)):
             self._fire(Trigger.LOST)
             self._lessons.cancel()
-            self.weigh(claim.proof, verdict)
+            self.weigh(claim.proof, verdict, None if claim.matched is claim.proof else claim.matched)
             if gone and not self.claim:
                 self._forget_samples()
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from face_memory.gallery.records import LoggedVisit, Sighting, new_id
 from face_memory.gallery.snapshot import Gallery
 from face_memory.gallery.teaching import Log, Sight
+from face_memory.recognition import continuity
 from face_memory.recognition.camera import KEPT_SECONDS, Camera, Moment
 from face_memory.recognition.events import Events
 from face_memory.recognition.identity import EventKind, Identity, State, Visit
@@ -18,8 +19,10 @@ from face_memory.recognition.tracklet import Tracklet
 from face_memory.settings import Settings
 
 KEPT_VISITS = 32  # that are over
-CLEAR = 0.5  # the quality at which a face that matches nobody here is a newcomer
 LOG_SECONDS = 300.0  # between two writes of a running visit to the history, and so what a crash can take off its end
+GOOD = 0.5  # the quality at which a face that matches nobody is surely a stranger, and a newcomer
+LIKELY = 0.3  # the confidence from which a candidate is worth waiting for
+ARRIVAL_SECONDS = 2.0  # that a poor face has to earn a name before it arrives as a stranger
 
 
 @dataclass(eq=False)
@@ -72,30 +75,34 @@ class Visits:
     # A frame
 
     def see(self, tracklet: Tracklet, identity: Identity) -> None:
-        if identity.state in (State.PENDING, State.PICTURE):
-            return
         stay = self._running.get(tracklet.visit)
-        if stay is None or (identity.person_id and identity.person_id != stay.identity.person_id):
+        undecided = identity.state in (State.PENDING, State.PICTURE)
+        if not undecided and (stay is None or identity.person_id not in (None, stay.identity.person_id)):
             stay = self._place(tracklet, identity, stay)
-        if stay is None:
+        if stay is None or identity.state == State.PICTURE:
             return
-        if stay.identity.person_id and not identity.person_id and stay.tracklet is not tracklet:
-            if tracklet.phase == Phase.OUTCLAIMED:  # it was never this visitor
-                self._move(tracklet, new_id("s"))
-            else:
-                stay.cameras[tracklet.camera] = tracklet.seen.now
+        nameless_guest = stay.identity.person_id and not identity.person_id and stay.tracklet is not tracklet
+        if nameless_guest and tracklet.phase == Phase.OUTCLAIMED:  # it was never this visitor
+            self._move(tracklet, new_id("s"))
             return
         stay.cameras[tracklet.camera] = tracklet.seen.now
-        self._show(stay, tracklet, identity)
+        if not (undecided or nameless_guest):
+            self._show(stay, tracklet, identity)
 
-    def _place(self, tracklet: Tracklet, identity: Identity, old: Stay | None) -> Stay | None:
+    def last_call(self, tracklet: Tracklet, identity: Identity) -> None:
+        """A stranger who was never seen well enough to arrive has gone. They were here all the same."""
+        waiting = identity.state == State.UNKNOWN and not self.stay(tracklet.visit)
+        if waiting and (stay := self._place(tracklet, identity, None, patient=False)):
+            stay.cameras[tracklet.camera] = max(tracklet.seen.now, stay.cameras.get(tracklet.camera, -math.inf))
+
+    def _place(self, tracklet: Tracklet, identity: Identity, old: Stay | None, patient: bool = True) -> Stay | None:
         """Find or start the visit of a tracklet that is new, or has just got a name."""
         stay = self._rejoined(tracklet, identity)
         if old and not old.identity.person_id:
             if stay:  # the stranger turns out to be someone who is already here
                 self._end(old)
             stay = stay or old
-        if stay is None and self._arrives(tracklet, identity):
+        if stay is None and self._arrives(tracklet, identity, patient):
             visit = new_id("s") if self.stay(tracklet.visit) else tracklet.visit
             stay = self._running[visit] = Stay(visit, tracklet, identity, tracklet.seen, tracklet.seen.time)
             self._announce(EventKind.ARRIVED, stay)
@@ -119,7 +126,7 @@ class Visits:
                 return stay
         return None
 
-    def _arrives(self, tracklet: Tracklet, identity: Identity) -> bool:
+    def _arrives(self, tracklet: Tracklet, identity: Identity, patient: bool) -> bool:
         face, limit = identity.face, self.settings.event_max_distance
         if face.quality.size < self.settings.event_min_face_size or (
             limit and math.hypot(*face.position or ()) > limit
@@ -127,11 +134,17 @@ class Visits:
             return False
         if tracklet.claim:
             return True
-        readable = [each for each in tracklet.samples if each.readable(self._gallery.matcher)]
-        if not readable or any(each.quality.score >= CLEAR for each in readable):
-            return bool(readable)
+        matcher = self._gallery.matcher
+        if not (readable := [each for each in tracklet.samples if each.readable(matcher)]):
+            return False
+        good = any(each.quality.score >= GOOD and continuity.clear(each, matcher) for each in readable)
         # A face seen only poorly, just after someone went out of this camera's view, is likely still theirs.
-        return not any(tracklet.camera in stay.cameras and stay.tracklet.missed for stay in self._running.values())
+        others = (stay.tracklet for stay in self._running.values() if tracklet.camera in stay.cameras)
+        if not good and any(each.missed and not each.beside(tracklet) for each in others):
+            return False
+        likely = any(each.confidence >= LIKELY for each in identity.candidates) and tracklet.phase != Phase.DENIED
+        may_be_known = self._gallery.people and (likely or not good)
+        return not (patient and may_be_known and tracklet.seen.now - tracklet.started.now < ARRIVAL_SECONDS)
 
     def _move(self, tracklet: Tracklet, visit: str) -> None:
         if (old := self.stay(tracklet.visit)) and old.id != visit:
