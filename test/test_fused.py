@@ -12,6 +12,7 @@ from face_memory.matching import texture
 from face_memory.matching.fused import Basis, FusedMatcher
 from face_memory.matching.sample import Sample
 from face_memory.matching.whitening import Damping, unit
+from face_memory.recognition import continuity
 from face_memory.ros import demo_scene
 from face_memory.vision.cascade import CascadeDetector
 from face_memory.vision.face import Crop
@@ -119,7 +120,7 @@ def test_in_one_room_known_people_stand_out_and_strangers_do_not(walkers, size):
 
 
 def test_the_next_frame_continues_a_track_and_another_person_does_not(walkers):
-    same = np.array([[matcher().same_track(*a[3].against(matcher(), b[:3])) for b in walkers] for a in walkers])
+    same = np.array([[continuity.linked(a[3], b[:3], matcher()) for b in walkers] for a in walkers])
     assert same.diagonal().mean() >= 0.94
     assert (same.sum() - same.trace()) / (same.size - len(same)) <= 0.005
 

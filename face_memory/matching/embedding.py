@@ -28,11 +28,6 @@ from face_memory.matching.whitening import Damping, unit
 from face_memory.vision.align import SIDE
 from face_memory.vision.face import Array, Crop
 
-SAME_TRACK = 0.52  # the least cosine to a track's recent looks
-SAME_VISIT = 0.55  # and of a good face to the look that earned its track a name
-HIDDEN = 0.7  # the share of that cosine which a very faint face may lack, as behind a hand
-PROOF_FAINTNESS = 0.7  # the share of the naming look's faintness that counts: it was legible enough to be named
-LESSON_MARGIN = 0.15  # a look in the same pose and light must reach this much more to be learned
 OWN_FACE = 0.29  # the least cosine of a good face to its owner's enrolled views
 AGREED = 1.5  # the surprise from which a face that is offered as someone's is taken for theirs
 
@@ -130,15 +125,6 @@ class EmbeddingMatcher(CosineMatcher):
 
     def handicap(self, people: int, views: Array) -> Array:
         return self.calibration.handicap(people, views)
-
-    def same_track(self, scores: Array, probe: Array, recent: Array, smooth: bool = False) -> bool:
-        return bool(scores.max() >= SAME_TRACK)
-
-    def drifted(self, scores: Array, probe: Array, proof: Array, comparable: float, strict: bool) -> bool:
-        turn = max(probe[TURN], proof[0, TURN])
-        faintness = max(probe[FAINTNESS], proof[0, FAINTNESS] * PROOF_FAINTNESS)
-        least = SAME_VISIT + LESSON_MARGIN * comparable * strict
-        return bool(scores[0] < least * (1 - turn) * (1 - HIDDEN * faintness**2) * (1 - turn * faintness))
 
     def agreement(self, scores: Array, probe: Array, others: Array) -> Array:
         """Without the cohort, whose surprise is exact and would let a few in a hundred other people through."""

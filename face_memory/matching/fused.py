@@ -30,8 +30,6 @@ SHARED = 0.12  # strangers' cosine rises by up to this when they are seen in the
 POOR = 0.07  # and by this when both faces are unclear or in near profile, where the landmarks are guesses
 COVERED, UNCOVERED = 0.95, 0.09  # and by this for each share of both faces that is covered, beyond what is usual
 SAME_STATE, USUAL_STATE = 1.4, 0.02  # or by this times the part of it that a shared state explains, less what is usual
-SAME_TRACK, SMOOTH_TRACK = 0.2, 0.07  # the least discounted cosine to a track's looks, after a jump and without one
-SAME_VISIT, SAME_LESSON = 0.11, 0.25  # the least cosine to a comparable proof, to keep its name and to be learned
 OWN_FACE = (-0.14, 0.21)  # the least cosine to one's own enrolled view, in unrelated and in equal circumstances
 AGREED = (0.07, 0.21)  # the same, for a face that is offered as someone's to be taken for theirs
 
@@ -122,13 +120,6 @@ class FusedMatcher(CosineMatcher):
         # `adapt` takes back about as much as more views give a stranger, and half of what more people do. The extra
         # people stand for look-alikes in a room that a small memory knows nothing about yet.
         return np.full(np.shape(views), 0.55 * np.log10(people + 20))
-
-    def same_track(self, scores: Array, probe: Array, recent: Array, smooth: bool = False) -> bool:
-        return bool(_discounted(scores, probe, recent).max() >= (SMOOTH_TRACK if smooth else SAME_TRACK))
-
-    def drifted(self, scores: Array, probe: Array, proof: Array, comparable: float, strict: bool) -> bool:
-        least = (SAME_LESSON if strict else SAME_VISIT) * comparable * (1 - max(probe[0], proof[0, 0]))
-        return bool(least and scores[0] < least) or self.contradicts(scores, probe, proof)
 
     def agreement(self, scores: Array, probe: Array, others: Array) -> Array:
         unrelated, equal = AGREED
