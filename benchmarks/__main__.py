@@ -6,7 +6,7 @@ import sys
 
 from benchmarks.scenes import DATA
 
-PARTS = {"frames": [], "reaction": [], "scale": [], "arena": [], "commands": [DATA], "nodes": []}
+PARTS = {"frames": [], "reaction": [], "scale": [], "history": [], "arena": [], "commands": [DATA], "nodes": []}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

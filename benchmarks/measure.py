@@ -2,6 +2,7 @@
 
 import ctypes
 import multiprocessing
+import statistics
 import time
 from pathlib import Path
 
@@ -24,6 +25,15 @@ def cpu_ms(function, *arguments):
     start = time.process_time()
     function(*arguments)
     return (time.process_time() - start) * 1000
+
+
+def measured(call, repeats=1):
+    """Milliseconds of CPU and on the clock, each the median."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        times.append((cpu_ms(call), (time.perf_counter() - start) * 1000))
+    return [round(statistics.median(each), 1) for each in zip(*times, strict=True)]
 
 
 def table(title, header, rows):

@@ -13,13 +13,12 @@ from typing import Any
 
 import numpy as np
 
-from face_memory.admin import Admin
 from face_memory.engine import Engine
 from face_memory.errors import Code, FaceMemoryError
 from face_memory.gallery import names
 from face_memory.gallery.duplicates import Duplicate, Survey
 from face_memory.gallery.judge import Judge
-from face_memory.gallery.records import DISTRACTORS, LoggedVisit, Origin, Person, Sighting, Source, View, new_id
+from face_memory.gallery.records import DISTRACTORS, LoggedVisit, Origin, Person, Source, View, new_id
 from face_memory.gallery.snapshot import Gallery
 from face_memory.gallery.teaching import AddDistractors, Correct, Correction, Enroll
 from face_memory.live import Live
@@ -27,16 +26,17 @@ from face_memory.matching.sample import Probe, Sample
 from face_memory.recognition import choosing, photos
 from face_memory.recognition.camera import Camera
 from face_memory.recognition.enrollment import Enrollment, Skipped
-from face_memory.recognition.identity import Event, Identity, Location, State, Visit
+from face_memory.recognition.identity import Identity, Location, State
 from face_memory.recognition.naming import Naming, lift_denials
 from face_memory.recognition.samples import MAX_SAMPLES
 from face_memory.recognition.scene import Scene
 from face_memory.recognition.sitting import Progress, Sitting
+from face_memory.roster import Roster
 from face_memory.settings import Settings
 from face_memory.storage import transfer
 from face_memory.storage.backlog import Backlog
 from face_memory.storage.database import Database
-from face_memory.storage.history import PAGE, Page, When
+from face_memory.storage.history import Page
 from face_memory.storage.memory import Memory
 from face_memory.storage.retention import Retention
 from face_memory.stream import Stream
@@ -70,13 +70,13 @@ class Health:
     fallback: bool  # `auto` had to settle for classic, so retention does not count
     frozen: bool  # and the database was built under neural, so nothing is learned
     people: int
-    views: int
+    views: int  # with the visitors'
     store_error: str  # empty if the database can be written
     visitors: int = 0
     duplicates: tuple[Duplicate, ...] = ()  # those found so far
 
 
-class FaceMemory(Admin):
+class FaceMemory(Roster):
     """Any thread may call any method. A refusal is a FaceMemoryError. `who` is a person's name or id."""
 
     def __init__(
@@ -91,7 +91,6 @@ class FaceMemory(Admin):
         super().__init__(Memory(file, self.engine, paused=self._fallback))
         self._frozen = self._fallback and self._store.has_engine("neural")
         self._retention = Retention(self.memory, self.settings)
-        self._survey = Survey()
         self._backlog = Backlog(self.memory, (self._purge, self.memory.look_after, self._enforce_retention))
         self._live = Live(Scene(self.memory.gallery, self.settings, not self._frozen), self._backlog.post)
         self.memory.on_gallery = self._adopt
@@ -108,6 +107,10 @@ class FaceMemory(Admin):
         with self._live.scene() as scene:
             self.settings = replace(self.settings, **settings)
             scene.configure(self.settings)
+
+    def flush(self) -> None:
+        """Commit now what the streams have learned and logged, which is otherwise done in the background."""
+        self._backlog.flush()
 
     @property
     def learning(self) -> bool:
@@ -130,23 +133,6 @@ class FaceMemory(Admin):
         """Follow one camera. With `learn` false, it changes nothing in the database."""
         opened = Camera(camera, self.engine.detector_name, learn)
         return Stream(self._live, self.engine, opened, lambda: self.settings, self._backlog.flush)
-
-    def present(self) -> list[Identity]:
-        """Who is here, over all streams: one identity a running visit."""
-        with self._live.scene() as scene:
-            return [stay.identity for stay in scene.visits.running()]
-
-    def events(self) -> list[Event]:
-        """The arrivals, changes of name and departures since the last call."""
-        with self._live.scene() as scene:
-            events, gallery = scene.visits.events.take(), scene.judge.gallery
-        people = [gallery.get(event.identity.remembered_as) for event in events]
-        return [replace(e, attributes=dict(p.attributes)) if p else e for e, p in zip(events, people, strict=True)]
-
-    def visits(self) -> list[Visit]:
-        """Running and recent visits, newest first."""
-        with self._live.scene() as scene:
-            return scene.visits.history()
 
     # Naming
 
@@ -191,7 +177,9 @@ class FaceMemory(Admin):
         tracklet, samples = self._live.gather(Sitting(track_id, camera), timeout, progress, cancel)
         with self._live.scene() as scene:
             naming, views = Naming(scene, tracklet), tracklet.views(samples, Origin.ENROLLED)
-            change = Enroll(name, views, new_person, force, learn, naming.prefixes(), naming.beside())
+            change = Enroll(
+                name, views, new_person, force, learn, naming.prefixes(), naming.beside(), tracklet.visitor_id
+            )
         return self._enroll(change, samples, naming)
 
     def enroll_video(
@@ -230,7 +218,7 @@ class FaceMemory(Admin):
                 choosing.to_enroll(tracklet, scene.judge.gallery.matcher, lenient=True) if who else tracklet.samples
             )
             naming, views = Naming(scene, tracklet), tracklet.views(list(samples), Origin.CORRECTED)
-            change = Correct(naming.withdrawal(), who or None, views, force, naming.beside())
+            change = Correct(naming.withdrawal(), who or None, views, force, naming.beside(), tracklet.visitor_id)
 
         def settle(done: Correction, gallery: Gallery) -> None:
             with self._live.scene():
@@ -279,79 +267,16 @@ class FaceMemory(Admin):
 
         return Enrollment(*self.memory.apply(change, settle))
 
-    # Who is stored. These read the gallery, so they never wait for the database
-
-    def people(self) -> list[Person]:
-        """Everyone, in order of enrollment."""
-        return self._as_seen_now(self._latest().everyone())
-
-    def visitors(self) -> list[Person]:
-        return self._as_seen_now(self._latest().visitors.everyone())
-
-    def _here(self) -> dict[str | None, tuple[Sighting, float]]:
-        """The latest sight of each person and visitor whose visit is running, with its image's stamp."""
-        with self._live.scene() as scene:
-            return {
-                stay.identity.remembered_as: (stay.identity.sighting(stay.seen.time, self.settings), stay.seen.stamp)
-                for stay in scene.visits.running()
-            }
-
-    def _as_seen_now(self, people: list[Person]) -> list[Person]:
-        here = self._here()
-        return [replace(each, last_seen=here[each.id][0]) if each.id in here else each for each in people]
-
-    def locate(self, who: str) -> Location:
-        """Where they are now, or else where and when they were last seen."""
-        person = self.person(who)
-        if not (here := self._here().get(person.id)):
-            self._backlog.flush(patience=0)
-            return super().locate(person.id)
-        seen, stamp = here
-        person = replace(person, last_seen=seen)
-        return Location(person, True, seen.time, stamp, seen.camera, seen.robot, seen.position, seen.frame_id)
-
-    def history(
-        self, who: str | None = None, since: When = None, until: When = None, *, limit: int = PAGE, page: str = ""
-    ) -> Page:
-        self._backlog.flush()
-        found = super().history(who, since, until, limit=limit, page=page)
-        with self._live.scene() as scene:
-            running = {stay.id: stay.line(self.settings) for stay in scene.visits.running()}
-        for i, visit in enumerate(found):
-            if (now := running.get(visit.id)) and now.person_id == visit.person_id:
-                found[i] = replace(now, present=True)
-        return found
-
-    def _logs_visits(self) -> bool:
-        return bool(self.settings.history_days) or (self.settings.read_only and super()._logs_visits())
-
-    def duplicates(self) -> list[Duplicate]:
-        """The pairs of people who seem to be one. After the first call, only those who have changed are compared."""
-        return self._duplicates(self._latest(), None)
-
-    def _duplicates(self, gallery: Gallery, most: int | None) -> list[Duplicate]:
-        self._survey = survey = self._survey.advanced(gallery, most)
-        return survey.duplicates(gallery)
-
-    def person(self, who: str) -> Person:
-        return self._latest().person(who)
+    # Housekeeping
 
     def health(self) -> Health:
         """Each call takes the search for duplicates a little further."""
         gallery = self.memory.gallery
         people, duplicates = gallery.everyone(), tuple(self._duplicates(gallery, SURVEYED))
-        counts = len(people), sum(person.views for person in people)
+        visitors = gallery.visitors.everyone()
+        counts = len(people), sum(each.views for each in people + visitors)
         error = self.memory.database.error or self._backlog.error
-        return Health(
-            self.engine.name, self._fallback, self._frozen, *counts, error, len(gallery.visitors.people), duplicates
-        )
-
-    def _latest(self) -> Gallery:
-        with suppress(FaceMemoryError):  # `health` tells of it
-            self.memory.refresh(patience=0)
-        return self.memory.gallery
-
-    # Housekeeping
+        return Health(self.engine.name, self._fallback, self._frozen, *counts, error, len(visitors), duplicates)
 
     def _adopt(self, gallery: Gallery) -> None:
         with self._live.scene() as scene:

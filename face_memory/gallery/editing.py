@@ -128,7 +128,7 @@ class Unlearn:
 
 def _thin(ledger: Ledger, record: Record, unwanted: Callable[[View], bool]) -> int:
     if dropped := pmil.remove(record, unwanted):
-        if not any(view.anchor for view in record.views):
+        if not (record.vouched if record.name else any(view.anchor for view in record.views)):
             message = f"that is the last enrolled view of {record.label}; enroll another first, or forget them"
             raise FaceMemoryError(Code.INVALID, message)
         ledger.save(record)

@@ -30,6 +30,7 @@ class Verdict:
     candidates: tuple[Candidate, ...] = ()
     named: Match | None = None  # the first of both, if it earns the name
     teaches: bool = False  # a strict match to an anchor: PMIL's large T
+    visitor: bool = False  # `named` is a visitor, while the matches and candidates are still people
 
     @property
     def person_id(self) -> str | None:

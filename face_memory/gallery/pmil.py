@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 import cv2
 import numpy as np
 
-from face_memory.gallery.records import WINDOW, Cluster, Record, View
+from face_memory.gallery.records import WINDOW, Cluster, Origin, Record, View
 from face_memory.matching import gabor
 from face_memory.vision.face import Array
 
@@ -45,8 +45,9 @@ def enroll(record: Record, views: Sequence[View]) -> int:
     A new person's views start a cluster each. Later ones join a cluster that they match, to leave room for learning.
     """
     anchors = [view for view in record.views if view.anchor]
-    if anchors and views:
-        views = [view for view, near in zip(views, _among(views, anchors).max(axis=1), strict=True) if near < DUPLICATE]
+    vouched = [view for view in anchors if view.origin != Origin.MET]  # a human's word adds to a visitor's own view
+    if vouched and views:
+        views = [view for view, near in zip(views, _among(views, vouched).max(axis=1), strict=True) if near < DUPLICATE]
     if not views:
         return 0
     surplus = _surplus([*anchors, *views])
@@ -73,7 +74,7 @@ def absorb(record: Record, other: Record) -> None:
 
 def _surplus(anchors: Sequence[View]) -> set[View]:
     """The anchors past MAX_ANCHORS that are most like another. The oldest stay, so no run of slips can replace them."""
-    kept = sorted(anchors, key=lambda view: view.created)
+    kept = sorted(anchors, key=lambda view: (view.origin == Origin.MET, view.created))
     while len(kept) > MAX_ANCHORS:
         nearest = np.tril(_among(kept, kept), -1).max(axis=1)  # to an older one
         del kept[FIRST_VIEWS + int(nearest[FIRST_VIEWS:].argmax())]

@@ -155,6 +155,11 @@ class Record:
     def label(self) -> str:
         return self.name or f"visitor {self.id}"
 
+    @property
+    def vouched(self) -> bool:
+        """A human has said whom one of the views shows, which a name needs."""
+        return any(view.origin in (Origin.ENROLLED, Origin.CORRECTED) for view in self.views)
+
     def recast(self, old: Origin, new: Origin) -> None:
         for cluster in self.clusters:
             cluster.views = [replace(view, origin=new) if view.origin == old else view for view in cluster.views]

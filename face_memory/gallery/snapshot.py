@@ -41,6 +41,9 @@ class Gallery:
         """A person or a visitor."""
         return self.people.get(person_id or "") or self.visitors.people.get(person_id or "")
 
+    def revision_of(self, person_id: str) -> int | None:
+        return self.revisions.get(person_id, self.visitors.revisions.get(person_id))
+
     @property
     def matcher(self) -> Matcher:
         return self.index.matcher

@@ -5,14 +5,25 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from face_memory.gallery import names, objections, pmil
+from face_memory.errors import Code, FaceMemoryError
+from face_memory.gallery import names, objections, pmil, visiting
 from face_memory.gallery.ledger import Ledger, load
-from face_memory.gallery.records import DISTRACTORS, Cluster, LoggedVisit, Person, Record, Sighting, View, new_id
+from face_memory.gallery.records import (
+    DISTRACTORS,
+    Cluster,
+    LoggedVisit,
+    Origin,
+    Person,
+    Record,
+    Sighting,
+    View,
+    new_id,
+)
 
 
 @dataclass(frozen=True)
 class Enroll:
-    """Gives the person, and how many views they gained."""
+    """Gives the person, and how many views they gained. A visitor with this face becomes that person, or joins them."""
 
     name: str  # or an id
     views: Sequence[View]
@@ -21,19 +32,31 @@ class Enroll:
     learn: bool | None = None
     same_face: tuple[str, ...] = ()  # the prefixes of the tracklets that showed this face
     beside: frozenset[str] = frozenset()  # the people who were seen next to it
+    visitor: str | None = None  # whom it was taken for
 
     def apply(self, ledger: Ledger) -> tuple[Person, int]:
         known = None if self.new_person else ledger.find(self.name)
         record = load(ledger, known) if known else Record(new_id("p"), names.new(self.name))
+        if not record.name:
+            raise FaceMemoryError(Code.INVALID, f"{known} is a visitor; rename them, or enroll this face under a name")
+        faces = [view.probe for view in self.views]
+        holders = [ledger.person(each) for each in ledger.holders(self.same_face, anchors_only=True) if each != known]
         if not self.force:
             own = ledger.person(known) if known else None
-            if others := [each for each in ledger.holders(self.same_face, anchors_only=True) if each != known]:
-                raise objections.already_enrolled(ledger.person(others[0]), own)
-            objections.check(ledger.gallery(), [view.probe for view in self.views], own, self.beside)
+            if others := [each for each in holders if each.name]:
+                raise objections.already_enrolled(others[0], own)
+            objections.check(ledger.gallery(), faces, own, self.beside)
+        # No correction could part them again, so a name that had to be forced on this face takes in no visitor.
+        taken_for = [self.visitor or "", *(each.id for each in holders)]
+        visitors = [] if known and self.force else visiting.visitors_with(ledger, faces, taken_for)
+        if visitors and not known:
+            record = replace(visitors.pop(0), name=record.name)
         record.learn = record.learn if self.learn is None else self.learn
         added = pmil.enroll(record, self.views)
         ledger.save(record)
         ledger.renew([record.id])
+        for visitor in visitors:
+            visiting.absorb(ledger, visitor, record)
         return ledger.person(record.id), added
 
 
@@ -78,7 +101,10 @@ class Log:
 
 @dataclass(frozen=True)
 class Withdraw:
-    """Takes back what tracklets gave. Gives the people who were known from that alone, and so are gone."""
+    """Takes back what tracklets gave. Gives the people who were known from that alone, and so are gone.
+
+    Someone who was a visitor until that visit enrolled them is a visitor again.
+    """
 
     learned: tuple[str, ...]  # the prefixes whose learned views go
     enrolled: tuple[str, ...] = ()  # and those whose anchors go too
@@ -86,6 +112,7 @@ class Withdraw:
     visit: str = ""
     sightings: Mapping[str, Sighting | None] = field(default_factory=dict)  # people's last ones before that visit
     until: float = 0.0  # when that visit was last seen: a later sighting is not its own
+    met: bool = False  # whether a visitor whom the `enrolled` prefixes made goes too
 
     def apply(self, ledger: Ledger) -> list[Person]:
         gone = []
@@ -93,12 +120,14 @@ class Withdraw:
             record = load(ledger, person_id)
             if person_id == self.spared or not pmil.remove(record, self._gave):
                 continue
+            if record.name and not record.vouched:
+                gone.append(ledger.person(person_id))
+                record.name = ""
             if any(view.anchor for view in record.views):
                 pmil.uncount(record, self.visit)
                 ledger.save(record)
             else:
-                gone.append(ledger.person(person_id))
-        ledger.delete(*(person.id for person in gone))
+                ledger.delete(person_id)
         for person_id, earlier in self.sightings.items():
             seen = person_id != self.spared and ledger.find(person_id) and ledger.person(person_id).last_seen
             if seen and seen != earlier and seen.time <= self.until:
@@ -106,6 +135,8 @@ class Withdraw:
         return gone
 
     def _gave(self, view: View) -> bool:
+        if view.origin == Origin.MET and not self.met:
+            return False
         return view.id.startswith(self.enrolled if view.anchor else self.learned + self.enrolled)
 
 
@@ -139,14 +170,17 @@ class Correct:
     views: Sequence[View]
     force: bool = False
     beside: frozenset[str] = frozenset()
+    visitor: str | None = None
 
     def apply(self, ledger: Ledger) -> Correction:
         known = ledger.find(self.who) if self.who else None
-        removed = replace(self.withdraw, spared=known).apply(ledger)
+        removed = replace(self.withdraw, spared=known, met=not self.who).apply(ledger)
         holders = objections.holders(ledger.gallery(), [view.probe for view in self.views])
         person = None
         if self.who:
-            person, _ = Enroll(self.who, self.views, force=self.force, beside=self.beside).apply(ledger)
+            person, _ = Enroll(self.who, self.views, force=self.force, beside=self.beside, visitor=self.visitor).apply(
+                ledger
+            )
         return Correction(person, removed, [each for each in holders if each.id != known])
 
 
@@ -168,4 +202,4 @@ class AddDistractors:
         return fresh, known
 
 
-Posted = Learn | Log | Sight | Withdraw  # what the cameras have to say
+Posted = Learn | Log | Sight | Withdraw | visiting.Meet | visiting.Unmask  # what the cameras have to say

@@ -19,6 +19,7 @@ from face_memory.recognition.lessons import teachable
 from face_memory.recognition.sampler import Cue
 from face_memory.recognition.states import Phase
 from face_memory.recognition.tracklet import Tracklet
+from face_memory.recognition.visitors import Visitors
 from face_memory.recognition.visits import KEPT_VISITS, Visits
 from face_memory.settings import Settings
 from face_memory.vision.face import Face, Liveness
@@ -48,6 +49,7 @@ class Scene:
         self._settings, self._may_learn = settings, may_learn and not settings.read_only
         self.judge = Judge(gallery, settings.stranger_rate)
         self.visits = Visits(settings, gallery, self.post)
+        self._visitors = Visitors(gallery, self.post)
         self.heard: dict[Camera, float] = {}  # the uptime of each open camera's latest frame
         self._in_view: dict[Camera, dict[str, Tracklet]] = {}  # by the tracker's id
         self._ended: dict[Tracklet, float] = {}  # each with the uptime from which it is kept, oldest first
@@ -118,6 +120,7 @@ class Scene:
         # The named go first, so that a name which has passed to another face stays with its visit.
         for tracklet, identity in sorted(zip(tracklets, identities, strict=True), key=lambda pair: not pair[1].name):
             self.visits.see(tracklet, identity)
+            self._remember(tracklet)
             self._teach(tracklet)
         for track_id, tracklet in list(view.items()):
             if expired(moment.now - tracklet.seen.now, tracklet.missed):
@@ -138,6 +141,8 @@ class Scene:
         if sample:
             matches = seen.matches if seen.revision == gallery.revision else gallery.index.search(sample)
             verdict = self._decide(sample, matches, tracklet.tries + 1)
+            if tracklet.claim and tracklet.claim.visitor and not verdict.named:
+                verdict = self._visitors.decide(tracklet, sample, verdict, tracklet.tries + 1)
             link = tracklet.check(sample, verdict, self.judge, seen.cue.jumped, moment.now)
             obscured = not (verdict.named or face.jumped) and face.quality.detection < OBSCURED
             if link != Link.SAME and obscured and tracklet.phase != Phase.DOUBTED and tracklet.doubts < DOUBTFUL_FRAMES:
@@ -145,7 +150,8 @@ class Scene:
                 sample = None
             elif link == Link.OTHER:
                 self._finish(tracklet, sample)
-                tracklet, verdict = self._begin(camera, face, moment, cut=True), self._decide(sample, matches, 1)
+                self._visitors.cut(tracklet, tracklet := self._begin(camera, face, moment, cut=True))
+                verdict = self._decide(sample, matches, 1)
                 sample = sample if face.liveness == Liveness.LIVE else None
         tracklet.see(face, seen.appearance, moment, seen.cue.jumped)
         if tracklet.phase == Phase.PICTURE:
@@ -154,12 +160,14 @@ class Scene:
             tracklet.take(sample, verdict, link, gallery.matcher, self._learns(camera) and teachable(face, around))
             self._weigh_pool(tracklet)
         tracklet.wait()
+        if self._settings.remember_visitors_days:
+            self._visitors.recognize(tracklet, self.visits.stay(tracklet.visit))
         return tracklet
 
     def _weigh_pool(self, tracklet: Tracklet) -> None:
         """Samples that are each too poor for a name may earn it together."""
         gallery = self.judge.gallery
-        if not tracklet.claim and (pooled := tracklet.samples.pooled(gallery.matcher)):
+        if tracklet.nameless and (pooled := tracklet.samples.pooled(gallery.matcher)):
             verdict = self._decide(pooled, gallery.index.search(pooled), tracklet.tries)
             if verdict.named:
                 tracklet.weigh(tracklet.samples.recent[-1], verdict, pooled)
@@ -187,7 +195,7 @@ class Scene:
         """After a change to the memory the candidates differ, and the samples of a nameless face may match."""
         if tracklet in self._stale:
             self._stale.remove(tracklet)
-            for sample in list(tracklet.samples.recent)[-1 if tracklet.claim else 0 :]:
+            for sample in list(tracklet.samples.recent)[0 if tracklet.nameless else -1 :]:
                 tracklet.weigh(sample, self._decide(sample, self.judge.gallery.index.search(sample), tracklet.tries))
 
     def _settle_rivals(self, camera: Camera, now: float) -> None:
@@ -208,9 +216,15 @@ class Scene:
     def _learns(self, camera: Camera) -> bool:
         return camera.writes and self._may_learn and self._settings.learning
 
+    def _remember(self, tracklet: Tracklet, final: bool = False) -> None:
+        if self._settings.remember_visitors_days and tracklet.camera.writes and self._may_learn:
+            self._visitors.meet(tracklet, self.visits.stay(tracklet.visit), final)
+            self._visitors.unmask(tracklet, final)
+
     def _teach(self, tracklet: Tracklet, final: bool = False, ended_by: Sample | None = None) -> None:
         gallery = self.judge.gallery
-        if tracklet.claim and gallery.people[tracklet.claim.person_id].learn and self._learns(tracklet.camera):
+        person = gallery.get(tracklet.claim.person_id) if tracklet.claim else None
+        if person and person.learn and self._learns(tracklet.camera):
             self.post(tracklet.lesson(gallery.matcher, final, ended_by))
 
     def _lose(self, tracklet: Tracklet) -> None:
@@ -218,6 +232,7 @@ class Scene:
         self._finish(tracklet)
 
     def _finish(self, tracklet: Tracklet, ended_by: Sample | None = None) -> None:
+        self._remember(tracklet, final=True)
         self._teach(tracklet, final=True, ended_by=ended_by)
         tracklet.end()
         self._stale.discard(tracklet)
@@ -240,19 +255,31 @@ class Scene:
         """Go on with a newer gallery. An operator's `word` is heard first, and decides for the tracklets it names."""
         before, self.judge = self.judge.gallery, Judge(gallery, self._settings.stranger_rate)
         self.visits.use(gallery)
+        self._visitors.use(gallery)
         word()
-        if gallery.revision == before.revision:
+        if (gallery.revision, gallery.visitors.revision) == (before.revision, before.visitors.revision):
             return
-        gone = before.people.keys() - gallery.people.keys()
-        self._stale = set(self.in_view())
+        gone = (before.people.keys() - gallery.people.keys()) | {
+            id_ for id_ in before.visitors.people if not gallery.get(id_)
+        }
+        if gallery.revision != before.revision:
+            self._stale = set(self.in_view())
         for tracklet in self.tracklets():
             claim = tracklet.claim
-            if claim and gallery.revisions.get(claim.person_id) != before.revisions.get(claim.person_id):
+            if claim and gallery.revision_of(claim.person_id) != before.revision_of(claim.person_id):
                 tracklet.review(self.judge)
-                stay = self.visits.stay(tracklet.visit)
-                if stay and stay.tracklet is tracklet and tracklet.person_id not in (None, claim.person_id):
-                    self.visits.relabel(tracklet, tracklet.identity(self.judge))
+                if tracklet.person_id and (claim.visitor or tracklet.person_id != claim.person_id):
+                    self._relabel(tracklet)
+                elif claim.person_id in gone and not tracklet.claim:
+                    self._visitors.bar(tracklet)
+        for tracklet in self._visitors.welcome(self.tracklets()):
+            self._relabel(tracklet)
         self._ended = {
             each: since for each, since in self._ended.items() if each.samples or each.phase == Phase.PICTURE
         }
         self.visits.review(gone)
+
+    def _relabel(self, tracklet: Tracklet) -> None:
+        stay = self.visits.stay(tracklet.visit)
+        if stay and stay.tracklet is tracklet:
+            self.visits.relabel(tracklet, tracklet.identity(self.judge))

@@ -14,7 +14,7 @@ from face_memory.matching.sample import Appearance, Probe, Sample
 from face_memory.recognition import continuity
 from face_memory.recognition.camera import Camera, Moment
 from face_memory.recognition.continuity import Link
-from face_memory.recognition.identity import Identity
+from face_memory.recognition.identity import Identity, State
 from face_memory.recognition.lessons import Lessons
 from face_memory.recognition.sampler import Cue, Sampler
 from face_memory.recognition.samples import Samples
@@ -37,6 +37,7 @@ class Claim:
     evidence: float  # of that match, against the anchors alone, which what the tracklet has taught cannot inflate
     confidence: float
     vouched: bool  # PMIL eq. 1: one strict match labels the whole tracklet
+    visitor: bool = False  # it is on someone without a name
 
     @property
     def pinned(self) -> bool:
@@ -61,7 +62,15 @@ class Tracklet:
 
     @property
     def person_id(self) -> str | None:
-        return self.claim.person_id if self.claim and self.phase == Phase.KNOWN else None
+        return self.claim.person_id if self.claim and self.phase == Phase.KNOWN and not self.claim.visitor else None
+
+    @property
+    def visitor_id(self) -> str | None:
+        return self.claim.person_id if self.claim and self.phase == Phase.KNOWN and self.claim.visitor else None
+
+    @property
+    def nameless(self) -> bool:
+        return self.claim is None or self.claim.visitor
 
     @property
     def pinned(self) -> bool:
@@ -77,6 +86,8 @@ class Tracklet:
 
     def identity(self, judge: Judge) -> Identity:
         about = self.id, self.camera.name, self.verdict.candidates
+        if self.visitor_id:
+            return Identity(self.face, State.UNKNOWN, None, None, 0.0, *about, self.visitor_id)
         if self.claim and self.phase == Phase.KNOWN:
             person = judge.gallery.people[self.claim.person_id]
             return Identity(self.face, self.phase.state, person.id, person.name, self.claim.confidence, *about)
@@ -113,6 +124,9 @@ class Tracklet:
         matcher, claim, doubted = judge.gallery.matcher, self.claim, self.phase == Phase.DOUBTED
         if not self.samples:
             return Link.SAME
+        if claim and claim.visitor and verdict.named and not verdict.visitor:  # the name is given either way
+            link = continuity.link(sample, self.samples.in_order(), claim.proof, matcher, jumped or doubted)
+            return link if link == Link.SAME else Link.OTHER
         if claim and verdict.named:
             if verdict.person_id != claim.person_id and not claim.pinned:
                 return Link.OTHER
@@ -175,9 +189,12 @@ class Tracklet:
         self.verdict = verdict
         if not (match := verdict.named):
             return
-        confidence, vouched = verdict.candidates[0].confidence, verdict.teaches and not pooled
-        fresh = Claim(match.person_id, sample, pooled or sample, match.anchored, confidence, vouched)
-        if self.claim is None:
+        confidence, vouched = (
+            0.0 if verdict.visitor else verdict.candidates[0].confidence,
+            verdict.teaches and not pooled,
+        )
+        fresh = Claim(match.person_id, sample, pooled or sample, match.anchored, confidence, vouched, verdict.visitor)
+        if self.claim is None or (self.claim.visitor and not fresh.visitor):
             self.claim = fresh
             self._fire(Trigger.MATCHED)
         elif self.claim.person_id == fresh.person_id:
@@ -243,6 +260,9 @@ class Tracklet:
     def review(self, judge: Judge) -> None:
         """Its person has changed or gone. It takes whatever name its proof earns now."""
         if not (claim := self.claim):
+            return
+        if claim.visitor and (known := judge.gallery.get(claim.person_id)):
+            self.claim = replace(claim, visitor=False, confidence=1.0) if known.name else claim
             return
         verdict, gone = judge.weigh(claim.matched), claim.person_id not in judge.gallery.people
         anchored = next((each.anchored for each in verdict.matches if each.person_id == claim.person_id), -math.inf)

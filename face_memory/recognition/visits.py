@@ -49,6 +49,11 @@ class Stay:
         return LoggedVisit(self.id, who.remembered_as or "", who.name or "", self.arrived, seen.time, *where)
 
 
+def _two(new: Identity, known: Identity) -> bool:
+    """Whether a face whose id is not a visit's must be someone else. A visitor may still turn out to have a name."""
+    return bool((new.person_id and known.person_id) or (new.visitor_id and known.remembered_as))
+
+
 class Visits:
     def __init__(self, settings: Settings, gallery: Gallery, post: Callable[[Log | Sight], None]) -> None:
         self.settings, self._gallery, self._post = settings, gallery, post
@@ -77,12 +82,12 @@ class Visits:
     def see(self, tracklet: Tracklet, identity: Identity) -> None:
         stay = self._running.get(tracklet.visit)
         undecided = identity.state in (State.PENDING, State.PICTURE)
-        if not undecided and (stay is None or identity.person_id not in (None, stay.identity.person_id)):
+        if not undecided and (stay is None or identity.remembered_as not in (None, stay.identity.remembered_as)):
             stay = self._place(tracklet, identity, stay)
         if stay is None or identity.state == State.PICTURE:
             return
-        nameless_guest = stay.identity.person_id and not identity.person_id and stay.tracklet is not tracklet
-        if nameless_guest and tracklet.phase == Phase.OUTCLAIMED:  # it was never this visitor
+        nameless_guest = stay.identity.remembered_as and not identity.remembered_as and stay.tracklet is not tracklet
+        if nameless_guest and tracklet.phase == Phase.OUTCLAIMED:  # it was never this visit's person
             self._move(tracklet, new_id("s"))
             return
         stay.cameras[tracklet.camera] = tracklet.seen.now
@@ -98,7 +103,8 @@ class Visits:
     def _place(self, tracklet: Tracklet, identity: Identity, old: Stay | None, patient: bool = True) -> Stay | None:
         """Find or start the visit of a tracklet that is new, or has just got a name."""
         stay = self._rejoined(tracklet, identity)
-        if old and not old.identity.person_id:
+        another_visitor = old and old.identity.visitor_id and identity.visitor_id and old.tracklet is not tracklet
+        if old and not old.identity.person_id and not another_visitor:
             if stay:  # the stranger turns out to be someone who is already here
                 self._end(old)
             stay = stay or old
@@ -114,13 +120,13 @@ class Visits:
         """The running visit of the same person: by name, or else by their face."""
         stays = [stay for stay in self._running.values() if stay.id != tracklet.visit]
         for stay in stays:
-            if identity.person_id and stay.identity.person_id == identity.person_id:
+            if identity.remembered_as and stay.identity.remembered_as == identity.remembered_as:
                 return stay
         if tracklet.pinned or tracklet.phase in (Phase.DENIED, Phase.OUTCLAIMED) or not tracklet.samples:
             return None
         for stay in stays:
-            other, both_named = stay.tracklet, identity.person_id and stay.identity.person_id
-            if not (both_named or (other.beside(tracklet) and not other.missed)) and other.resembles(
+            other, two = stay.tracklet, _two(identity, stay.identity)
+            if not (two or (other.beside(tracklet) and not other.missed)) and other.resembles(
                 [tracklet.samples.recent[-1]], self._gallery.matcher
             ):
                 return stay
@@ -221,24 +227,27 @@ class Visits:
         self._move(tracklet, stay.id)
         latest = tracklet if tracklet.seen.uptime >= stay.seen.uptime else stay.tracklet
         self._show(stay, latest, replace(identity, face=latest.face, track_id=latest.id, camera=latest.camera.name))
-        twins = [
-            each for each in self.running() if identity.person_id and each.identity.person_id == identity.person_id
-        ]
+        who = identity.remembered_as
+        twins = [each for each in self.running() if who and each.identity.remembered_as == who]
         for twin in twins[1:]:
             twins[0].cameras |= twin.cameras
             self._end(twin)
 
     def review(self, gone: Collection[str]) -> None:
         """Follow renames. Whoever is gone but still in view goes on as a stranger, and leaves no record."""
-        self._over = deque((stay for stay in self._over if stay.identity.person_id not in gone), KEPT_VISITS)
+        self._over = deque((stay for stay in self._over if stay.identity.remembered_as not in gone), KEPT_VISITS)
         if gone:
             self.events.forget(gone)
         for stay in self._all():
-            before, person = stay.identity, self._gallery.people.get(stay.identity.person_id or "")
-            stay.identity = replace(before, name=person.name).without(gone) if person else before.without(gone)
+            before, person = stay.identity, self._gallery.people.get(stay.identity.remembered_as or "")
+            if person:
+                stay.identity = replace(
+                    before, state=State.KNOWN, person_id=person.id, name=person.name, visitor_id=None
+                )
+            stay.identity = stay.identity.without(gone)
             stay.earlier = {id_: seen for id_, seen in stay.earlier.items() if id_ not in gone}
-            stay.forgotten |= before.person_id in gone
-            if stay.identity.name != before.name and stay.cameras:
+            stay.forgotten |= before.remembered_as in gone
+            if (stay.identity.name, stay.identity.visitor_id) != (before.name, before.visitor_id) and stay.cameras:
                 self.events.add(EventKind.IDENTIFIED, stay.id, stay.identity, stay.seen)
             if stay.forgotten and stay.tracklet.missed:
                 self._end(stay)

@@ -319,6 +319,8 @@ class _Reader:
             name = ""
             if given["name"] is not None or person_id == DISTRACTORS:
                 name = (_name if names_checked else _name_or_stand_in)(names.clean(given["name"]), person_id, people)
+            vouched = any(view.origin in (Origin.ENROLLED, Origin.CORRECTED) for view in views)
+            _require(vouched or not name, "person: they have no enrolled view")
             texts, files = given.get("attributes", {}), given.get("history_files", 0)
             _require(isinstance(texts, dict), "attributes")
             texts = {attributes.key(key): text for key, text in texts.items() if attributes.value(text)}

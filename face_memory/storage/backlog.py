@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from face_memory.errors import Code, FaceMemoryError
 from face_memory.gallery.teaching import Learn, Log, Posted, Sight
+from face_memory.gallery.visiting import Meet
 from face_memory.storage import database
 from face_memory.storage.database import Busy
 from face_memory.storage.memory import Memory
@@ -84,7 +85,7 @@ class Backlog:
             for change in changes:
                 self._waiting.pop(key := _subject(change), None)
                 self._waiting[key] = change
-            lessons = {key: len(each.views) for key, each in self._waiting.items() if isinstance(each, Learn)}
+            lessons = {key: len(each.views) for key, each in self._waiting.items() if isinstance(each, Learn | Meet)}
             overflows = sum(lessons.values()) > MAX_VIEWS
             while sum(lessons.values()) > MAX_VIEWS:
                 del self._waiting[oldest := next(iter(lessons))], lessons[oldest]

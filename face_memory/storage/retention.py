@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import time
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from face_memory.settings import Settings
 from face_memory.storage.clock import DAY
@@ -37,8 +37,10 @@ class Expire:
 
     period: float  # seconds; 0 forgets nobody
     seen: Collection[str] = ()
+    promised: Mapping[str, float] = field(default_factory=dict)  # another program or file may have other periods
 
     def apply(self, store: Store) -> int:
+        Promise(self.promised).apply(store)
         now, periods = store.clock.now(), store.periods()
         store.renew(self.seen)
         gone = set(store.unseen_since(now - self.period) if self.period else [])
@@ -59,6 +61,7 @@ class Retention:
         self._paused = self._writable and memory.store.clock.paused
         self._period = 0.0 if self._paused else settings.retention_days * DAY
         self._promised = {name: days for name in (HISTORY, VISITORS) if (days := getattr(settings, name))}
+        self._noted = False
         shortest = min([days * DAY for days in self._promised.values()], default=DAY)
         self._interval = min(CHECK_SECONDS, shortest / 2, settings.retention_days * DAY / 2 or CHECK_SECONDS)
         self._next_check, self._next_save = time.monotonic() + self._interval, 0.0
@@ -66,9 +69,9 @@ class Retention:
 
     def promise(self) -> None:
         """Writes the periods of the settings, once."""
-        if self._promised and self._writable:
+        if self._promised and self._writable and not self._noted:
             self._memory.apply(Promise(self._promised), patience=0)
-            self._promised = {}
+            self._noted = True
 
     def enforce(self, in_view: set[str]) -> None:
         """Call it often. It writes once an hour, and when someone is due."""
@@ -82,11 +85,11 @@ class Retention:
         self._next_check = now + self._interval
         with self._memory.database.read(patience=0):
             due = self._period and store.unseen_since(store.clock.now() - self._period)
-            periods = store.periods().values()
+            periods = (store.periods() | self._promised).values()
         if not (self._period or self._paused or periods):
             self._seen = set()
         elif due or now >= self._next_save:
-            if gone := self._memory.apply(Expire(self._period, self._seen), patience=0):
+            if gone := self._memory.apply(Expire(self._period, self._seen, self._promised), patience=0):
                 log.info("Forgot %d people who had not been seen for %g days", gone, self._period / DAY)
             self._seen, self._next_save = set(), now + min([SAVE_SECONDS, *(days * DAY * SLACK for days in periods)])
 
