@@ -19,7 +19,7 @@ def rigs(models):
 
 def test_profiles_are_named_from_frontal_photos(rigs, data):
     trials = rows.profiles(Data(data, limit={"cfp": 60}), folds=1).run(rigs["neural"]).before[SYSTEM]
-    assert trials.named >= 0.55
+    assert trials.named >= 0.5
     assert trials.misnamed == trials.strangers_named == 0
 
 

@@ -28,8 +28,9 @@ LARGE_WEIGHT = 3  # of the known faces in large memories, of which few sets have
 PENALTY = 0.6  # of naming one more tolerated rate of strangers everywhere, in known faces lost
 SOFTNESS = 10  # of the threshold, so that the cost is smooth
 # Left free, the fit trades spread for mean, which suits these two levels and no stricter one.
-LOW = Calibration(0, 0, 0, 0, 1, 0, 0.095, 2, 1, 0, 0)
-HIGH = Calibration(0.2, 0.3, 3, 0.1, 12, 1, 0.13, 40, 1.2, 10, 0.6)
+# The few tuning people of Yale B would also let it ask too little of obscured faces.
+LOW = Calibration(0, 0.2, 0, 1, 0, 0.095, 2, 1, 0, 0)
+HIGH = Calibration(0.2, 0.3, 3, 12, 1, 0.13, 40, 1.2, 10, 0.6)
 
 
 def cost(evidence, calibration):

@@ -35,9 +35,8 @@ class Calibration(NamedTuple):
     """
 
     prior_mean: float = 0.129
-    obscured: float = 0.144  # added to it when SFace sees little of both faces
+    obscured: float = 0.2  # added to it when SFace sees little of both faces
     same_state: float = 1.35  # and for each unit of a state that both are in, such as sunglasses
-    turned: float = 0.068  # taken off it: look-alikes are less so from the side
     mean_people: float = 6.316  # the prior mean weighs as much as this many others in the cohort
     lasting: float = 0.146  # the share of those two additions that stays, since few of a cohort are in the state
     prior_spread: float = 0.095
@@ -49,7 +48,7 @@ class Calibration(NamedTuple):
     def surprise(self, scores: Array, probe: Array, stored: Array, cohort: Cohort) -> Array:
         shared = self.obscured * probe[..., OBSCURITY] * stored[..., OBSCURITY]
         shared = shared + self.same_state * (probe[..., STATES:] * stored[..., STATES:]).max(axis=-1)
-        prior = self.prior_mean + shared - self.turned * np.maximum(probe[..., TURN], stored[..., TURN])
+        prior = self.prior_mean + shared
         measured = probe[..., COMMONNESS] + stored[..., COMMONNESS] - cohort.mean + self.lasting * shared
         trust, spread_trust = (cohort.others / (cohort.others + n) for n in (self.mean_people, self.spread_people))
         mean = prior + trust * (measured - prior)
