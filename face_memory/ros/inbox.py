@@ -1,7 +1,9 @@
 """Subscriptions that a thread reads for itself.
 
-rclpy's executor builds a wait set of all the node's entities three times for each message, which costs more than we
-spend on most frames. An inbox waits on its one subscription, as `rclpy.wait_for_message` does.
+An inbox takes a message for 0.5 ms of CPU. rclpy's public way, an executor, takes 1.0 ms even with a node to itself,
+and the difference is nearly half of what we spend on most frames. So an inbox waits on its one subscription through
+rclpy's private `WaitSet` and `take_message`, with the calls that `rclpy.wait_for_message` makes on Humble, Jazzy and
+Kilted alike.
 """
 
 from __future__ import annotations

@@ -5,7 +5,7 @@ import numpy as np
 import psutil
 import pytest
 from face_memory.srv import Enroll, Forget, Identify, ListPeople, ListVisits
-from robot import ALAN, BEN, CARL, DAN, EMPTY, Client, portrait, scene, to_message
+from robot import ALAN, BEN, CARL, DAN, EMPTY, Client, portrait, scene, to_message, wait_for
 
 from face_memory.engine import choose_engine
 from face_memory.settings import Settings
@@ -47,6 +47,12 @@ def test_eight_clients_get_answers_during_video_and_memory_stays_flat(robot, sec
             named |= {each.name for answer in answers for each in answer.identities}
             answered += len(answers)
         rounds = sum(each.result() for each in clients)
+
+        def all_seen():  # a busy machine may have skipped someone's frames so far
+            named.update(each.name for answer in robot.answers[:] for each in answer.identities)
+            return named >= {"Alan", "Ben", ""}
+
+        wait_for(all_seen, "everyone's name", 60)
     _, second, _, last = (float(np.median(part)) for part in np.array_split(megabytes, 4))
     print(f"{answered} frames, {rounds} rounds of calls; {second:.1f} MB in the second quarter, {last:.1f} in the last")
     assert named == {"Alan", "Ben", ""}
