@@ -125,7 +125,7 @@ class Scene:
         for track_id, tracklet in list(view.items()):
             if expired(moment.now - tracklet.seen.now, tracklet.missed):
                 self._lose(view.pop(track_id))
-        self.visits.expire(camera, moment.now)
+        self.visits.expire(camera, moment.now, tracklets)
         return identities
 
     def _view(self, camera: Camera) -> dict[str, Tracklet]:

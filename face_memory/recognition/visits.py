@@ -41,6 +41,11 @@ class Stay:
     forgotten: bool = False  # it leaves no record
     seen_by: dict[str, None] = field(default_factory=dict)  # the names of all its cameras, in order
     logged: float | None = None  # the uptime of the sight that the history has, if it has any
+    clearest: Tracklet | None = None  # of its earlier tracklets
+
+    def faces(self) -> list[Tracklet]:
+        """The tracklets by which its person is known again."""
+        return [self.tracklet, *([self.clearest] if self.clearest and self.clearest.visit == self.id else [])]
 
     def line(self, settings: Settings) -> LoggedVisit:
         """What the history says of it."""
@@ -68,7 +73,7 @@ class Visits:
         return list(self._running.values())
 
     def tracklets(self) -> list[Tracklet]:
-        return [each for stay in self._all() for each in (stay.tracklet, *stay.pinned)]
+        return [each for stay in self._all() for each in (*stay.faces(), *stay.pinned)]
 
     def history(self) -> list[Visit]:
         stays = sorted(self._all(), key=lambda stay: -stay.arrived)
@@ -87,7 +92,7 @@ class Visits:
         if stay is None or identity.state == State.PICTURE:
             return
         nameless_guest = stay.identity.remembered_as and not identity.remembered_as and stay.tracklet is not tracklet
-        if nameless_guest and tracklet.phase == Phase.OUTCLAIMED:  # it was never this visit's person
+        if nameless_guest and not undecided and self._intrudes(tracklet, stay):
             self._move(tracklet, new_id("s"))
             return
         stay.cameras[tracklet.camera] = tracklet.seen.now
@@ -124,13 +129,20 @@ class Visits:
                 return stay
         if tracklet.pinned or tracklet.phase in (Phase.DENIED, Phase.OUTCLAIMED) or not tracklet.samples:
             return None
+        latest, matcher = [tracklet.samples.recent[-1]], self._gallery.matcher
         for stay in stays:
-            other, two = stay.tracklet, _two(identity, stay.identity)
-            if not (two or (other.beside(tracklet) and not other.missed)) and other.resembles(
-                [tracklet.samples.recent[-1]], self._gallery.matcher
-            ):
+            two = _two(identity, stay.identity) or (stay.tracklet.beside(tracklet) and not stay.tracklet.missed)
+            if not two and any(each.resembles(latest, matcher) for each in stay.faces()):
                 return stay
         return None
+
+    def _intrudes(self, guest: Tracklet, stay: Stay) -> bool:
+        """A nameless face that joined someone's visit has proved not to be theirs."""
+        owner, matcher = stay.tracklet, self._gallery.matcher
+        if guest.phase == Phase.OUTCLAIMED or (guest.beside(owner) and not owner.missed):
+            return True
+        reference = owner.claim.proof if owner.claim else None
+        return bool(guest.samples and reference and continuity.differs(guest.samples.recent[-1], reference, matcher))
 
     def _arrives(self, tracklet: Tracklet, identity: Identity, patient: bool) -> bool:
         face, limit = identity.face, self.settings.event_max_distance
@@ -163,6 +175,10 @@ class Visits:
 
     def _show(self, stay: Stay, tracklet: Tracklet, identity: Identity) -> None:
         """Let this tracklet stand for the visit."""
+        if tracklet is not stay.tracklet:
+            stay.clearest = max(
+                stay.faces(), key=lambda each: max((one.quality.score for one in each.samples), default=0)
+            )
         before, stay.tracklet, stay.identity, stay.seen = stay.identity, tracklet, identity, tracklet.seen
         stay.seen_by[identity.camera] = None
         if (before.remembered_as, before.name) != (identity.remembered_as, identity.name):
@@ -171,13 +187,23 @@ class Visits:
         elif stay.logged is not None and stay.seen.uptime - stay.logged >= LOG_SECONDS:
             self._record(stay)
 
-    def expire(self, camera: Camera, now: float = math.inf) -> None:
-        """End the visits that no camera has seen for long enough."""
+    def expire(self, camera: Camera, now: float = math.inf, in_view: Collection[Tracklet] = ()) -> None:
+        """End the visits that no camera has seen for long enough.
+
+        A face that came in time, and is still too poor to be placed, may be theirs. That is waited for a little.
+        """
+        timeout = self.settings.visit_timeout
         for stay in self.running():
-            if camera in stay.cameras and now - stay.cameras[camera] > self.settings.visit_timeout:
+            if (seen := stay.cameras.get(camera, math.inf)) < now - timeout:
+                unplaced = (each.started.now for each in in_view if self._is_unplaced(each))
+                if any(seen < started <= seen + timeout and now - started < ARRIVAL_SECONDS for started in unplaced):
+                    continue
                 del stay.cameras[camera]
                 if not stay.cameras:
                     self._end(stay)
+
+    def _is_unplaced(self, tracklet: Tracklet) -> bool:
+        return not (tracklet.missed or tracklet.phase == Phase.PICTURE or tracklet.visit in self._running)
 
     def _end(self, stay: Stay) -> None:
         self._announce(EventKind.LEFT, stay)
