@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,7 @@ from face_memory.ros.client import Client
 from face_memory.ros.dds import this_machine_only
 from face_memory.ros.images import to_bgr, to_message
 from face_memory.ros.local import command, dds_profile, stop, wait_for
+from face_memory.ros.messages import time_message
 from face_memory.ros.plans import PLANS, dds_environment
 from face_memory.settings import Settings
 from face_memory.srv import Enroll, ListPeople
@@ -77,20 +79,28 @@ class Demo:
         camera = self.client.node.create_publisher(Image, "image", 1)
         wait_for(camera.get_subscription_count, "the detector")
 
+        stamps = count(time.time(), 1 / 30)
+
+        def send(frame: Array) -> Header:
+            header = Header(stamp=time_message(next(stamps)))
+            camera.publish(to_message(frame, header))
+            time.sleep(1 / 30)
+            return header
+
         def show(frames: Iterable[Array]) -> None:
-            for frame in frames:
-                camera.publish(to_message(frame, Header(stamp=self.client.node.get_clock().now().to_msg())))
-                time.sleep(1 / 30)
+            """Each frame waits for its answer, so that a slow machine sees the same visits."""
+            for header in map(send, frames):
+                wait_for(lambda: self.latest.header == header, "the identities of a frame")  # noqa: B023
 
         def all_left() -> bool:
             show([scene.room()])
             kinds = [each.kind for each in self.events]
             return not self.latest.identities and kinds.count(IdentityEvent.LEFT) == kinds.count(IdentityEvent.ARRIVED)
 
-        wait_for(lambda: all_left() and self.latest.frame, "the first answer")
+        wait_for(lambda: send(scene.room()) and self.latest.frame, "the first answer")
         print("Two faces from the ORL database are enrolled under made-up names, from two photos each:")
-        for name, subject in (("Alan", ALAN), ("Ben", BEN)):
-            self.enroll(name, images=[to_message(scene.room((scene.photo(subject, k), 320))) for k in (1, 2)])
+        for name, subject, photos in (("Alan", ALAN, (1, 2)), ("Ben", BEN, (2, 3))):
+            self.enroll(name, images=[to_message(scene.room((scene.photo(subject, k), 320))) for k in photos])
         enrolled = self.views()
         for title, subjects, numbers in (
             ("Alan walks past, turning his head:", [ALAN], range(2, 11)),
