@@ -1,6 +1,6 @@
 """Fit the weights in vision/lookalikes.py: python -m tools.fit_lookalikes DATA
 
-It takes every second animal and person, and benchmarks.vision reports on the others. There is only one skull.
+benchmarks.vision reports on other animals, profiles and masks than these. The door and the skull are in both.
 """
 
 from __future__ import annotations

@@ -17,7 +17,7 @@ from face_memory.vision.scene import colourfulness
 WEIGHTS = np.array([3.56, 1.37, 0.47, -21.92, 4.3, 5.33, 6.78, -10.54, 7.65])
 HUMAN = 1.0  # log odds from which a face in a photo may be enrolled
 LIKELY_HUMAN = 0.0  # from which one in a video may start a track
-NOT_HUMAN = -2.0  # and under which it is left out of a photo, which gives no second look
+NOT_HUMAN = -5.0  # and under which it is left out of a photo, which gives no second look
 SKIN = (0.19, 0.09)  # a typical face's colour, which stands in where the camera shows none
 MEMORY, FORGOTTEN = 3, 1.5  # looks over which a face in a video is judged, and seconds after which it is judged anew
 
