@@ -1,11 +1,14 @@
 """Strangers who are remembered."""
 
+import json
+
 import pytest
 from made_up import Room, face, open_memory, picture, view_ids
 from stored import refused, sql
 from test_store_forgetting import clocks  # noqa: F401
 
 from face_memory.api import State
+from face_memory.cli.main import main
 from face_memory.errors import Code
 from face_memory.gallery import visiting
 
@@ -156,6 +159,38 @@ def test_a_visitor_who_is_enrolled_from_the_very_views_that_made_them_keeps_the_
     room.empty()
     assert len(room.memory.visitors()) == 1 and room.memory.enroll_live("Ada", seen.track_id).added
     assert [each.name for each in room.memory.export(tmp_path / "people.zip").people] == ["Ada"]
+
+
+@pytest.mark.parametrize("force", [False, True])
+def test_enrolling_under_a_known_name_joins_the_visitor_unless_it_was_forced(room, tmp_path, force):
+    memory, id_ = room.memory, visit(room, 1)
+    met = view_ids(memory, id_)
+    with open_memory(tmp_path / "other.db") as other:
+        elsewhere = Room(other)
+        elsewhere.frames = 500
+        ada = elsewhere.meet(1, "Ada")
+        other.export(tmp_path / "ada.zip")
+    memory.import_archive(tmp_path / "ada.zip")
+    room.stream = memory.stream(learn=False)
+    room.meet(1, "Ada", force=force)
+    assert ([each.id for each in memory.visitors()], whose(memory)) == (([id_], [id_]) if force else ([], [ada.id]))
+    assert bool(met & view_ids(memory, "Ada")) != force
+    memory.reset("Ada")
+    assert not met & view_ids(memory, "Ada")
+
+
+def test_the_command_line_lists_names_and_forgets_visitors(room, path, capsys):
+    def run(*words):
+        assert main(["--db", str(path), *words]) == 0
+        return capsys.readouterr().out
+
+    first, second = visit(room, 1), visit(room, 2)
+    assert [each["id"] for each in json.loads(run("visitors", "--json"))] == [second, first]
+    run("set", first, "drink", "tea")
+    run("rename", first, "Ada")
+    assert 'drink="tea"' in run("people") and first not in run("visitors") and second in run("visitors")
+    run("forget", second)
+    assert "No visitor" in run("visitors") and run("history").endswith("1 visit\n")
 
 
 def test_a_visitors_id_is_no_name_to_enroll_under(room):
