@@ -155,7 +155,7 @@ class Services:
     def set_attribute(self, request: Any, reply: Any) -> str:
         person = self._node.memory.set_attribute(request.name, request.key, request.value)
         reply.person = person_message(person)
-        return f"{'set' if request.value else 'removed'} {request.key} of {person.label}"
+        return f"{person.label} now has {'the' if request.value else 'no'} attribute {request.key}"
 
     def rename(self, request: Any, reply: Any) -> str:
         reply.person = person_message(self._node.memory.rename(request.name, request.new_name))

@@ -4,8 +4,8 @@ import time
 
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
-from face_memory.msg import IdentityEvent
-from robot import ALAN, BEN, CARL, Robot, portrait, time_message, wait_for
+from face_memory.msg import Identity, IdentityEvent
+from robot import ALAN, BEN, CARL, Robot, names, portrait, time_message, wait_for
 
 from face_memory.ros.messages import seconds
 
@@ -123,3 +123,37 @@ def test_by_default_nothing_is_kept_and_the_replies_say_how_to_keep_it(tmp_path)
         assert not visitors.visitors and "remember_visitors_days" in visitors.message
         found = robot.call("locate", name="Alan")
         assert found.success and not found.has_position and "camera_info" in found.message
+
+
+def visit_as_visitor(robot, subject):
+    def remembered():
+        return [each for each in robot.camera.show(portrait(subject)).identities if each.visitor_id]
+
+    (face,) = wait_for(remembered, "a visitor's id", 60)
+    assert (face.state, face.name, face.person_id) == (Identity.UNKNOWN, "", "")
+    wait_for(lambda: [each.visitor_id for each in robot.presence[-1].identities] == [face.visitor_id], "present")
+    robot.everyone_leaves()
+    return face.visitor_id
+
+
+def test_a_visitor_is_known_again_and_becomes_a_person_with_their_id_history_and_attributes(robot):
+    visitor = visit_as_visitor(robot, CARL)
+    assert [(each.id, each.name) for each in robot.call("list_visitors").visitors] == [(visitor, "")]
+    assert robot.call("set_attribute", name=visitor, key="drink", value="tea").success and not robot.people()
+    assert visit_as_visitor(robot, CARL) == visitor
+    assert robot.call("rename", name=visitor, new_name="Carl").person.id == visitor
+    assert not robot.call("list_visitors").visitors and texts(robot.people()["Carl"].attributes) == [("drink", "tea")]
+    assert [each.name for each in robot.call("history", name=visitor).visits] == ["Carl", "Carl"]
+    face = visit(robot, CARL)
+    assert (face.name, face.person_id, face.visitor_id) == ("Carl", visitor, "")
+
+
+def test_a_visitor_is_merged_into_someone_known_or_forgotten(robot):
+    carl, ben = visit_as_visitor(robot, CARL), visit_as_visitor(robot, BEN)
+    alan = robot.enroll("Alan", ALAN)
+    assert robot.call("merge", source=carl, target="Alan").person.id == alan.id
+    forgotten = robot.call("forget", name=ben)
+    assert forgotten.person_id == ben and ben in forgotten.message
+    assert not robot.call("list_visitors").visitors
+    assert [each.name for each in robot.call("history").visits] == ["Alan"]
+    assert names(robot.camera.hold(portrait(CARL))) == ["Alan"]
