@@ -25,6 +25,7 @@ from rclpy.node import Node
 from std_msgs.msg import String
 
 ASK_AGAIN = 30.0  # seconds. A stranger who looks away and back is not asked twice
+GIVE_UP = 30.0  # seconds. A goal that takes longer was lost with a recognizer that died
 HINT_PAUSE = 2.0  # seconds, for a hint to be said and followed
 
 
@@ -42,6 +43,8 @@ class Receptionist(Node):
         self.guest = None  # the Person whom it met last
         self.meeting = ""  # the name of whoever is being enrolled
         self.goal, self.track_id = None, ""  # of that enrollment
+        self.patience = self.create_timer(GIVE_UP, self.give_up)
+        self.patience.cancel()
         self.voice = self.create_publisher(String, "say", 10)
         self.enroll = ActionClient(self, EnrollLive, "face_memory/enroll_live")
         kinds = {"forget": Forget, "locate": Locate, "rename": Rename, "set_attribute": SetAttribute}
@@ -106,8 +109,10 @@ class Receptionist(Node):
         self.meeting, self.guest, self.hint, self.track_id = name, None, "", track_id
         # As a new person, so that a misheard name never adds this face to someone else.
         goal = EnrollLive.Goal(name=name, track_id=track_id, new_person=True)
+        self.patience.reset()
         self.goal = await self.enroll.send_goal_async(goal, self.on_progress)
         result = (await self.goal.get_result_async()).result
+        self.patience.cancel()
         meant, self.meeting, self.goal = self.meeting, "", None
         if not result.success:
             return self.say("All right." if result.code == "cancelled" else f"Sorry: {result.message}.")
@@ -116,6 +121,11 @@ class Receptionist(Node):
         if meant != name:
             return await self.mend(meant)
         self.say(f"Nice to meet you, {name}. What is your favourite drink?")
+
+    def give_up(self):
+        self.patience.cancel()
+        self.meeting, self.goal = "", None
+        self.say("Sorry, I lost track. What is your name?")
 
     def on_progress(self, message):
         hint = message.feedback.hint

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections import defaultdict
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 SERVICE_TIMEOUT, MAX_TIMEOUT = 5.0, 60.0
 ACTION_TIMEOUT = 20.0  # time enough to hear a hint and to follow it
 _RESULT_KEPT = 120  # seconds. Some releases count them from the goal's start, so they must outlast MAX_TIMEOUT
+_LAST_RESULTS = 1.0  # seconds
 _LEARN = {
     EnrollLive.Goal.LEARNING_UNCHANGED: None,
     EnrollLive.Goal.LEARNING_ON: True,
@@ -72,6 +74,7 @@ class EnrollAction:
     def __init__(self, node: FaceRecognizer) -> None:
         self._node, self._answerer = node, Answerer(node, "action")
         self._cancels: defaultdict[bytes, threading.Event] = defaultdict(threading.Event)  # by goal
+        self._feedback_topic = node.resolve_topic_name("enroll_live/_action/feedback")
         self._server = ActionServer(
             node,
             EnrollLive,
@@ -88,9 +91,14 @@ class EnrollAction:
 
     async def _execute(self, goal: Any) -> Any:
         key = bytes(goal.goal_id.uuid)
-        cancel = self._cancels[key]
+        cancel, attended = self._cancels[key], False
 
         def tell(now: Progress) -> None:
+            nonlocal attended
+            clients = self._node.count_subscribers(self._feedback_topic)
+            if attended and not clients:  # or whoever came by next would get this name
+                cancel.set()
+            attended |= bool(clients)
             counts = {"views": now.views, "wanted": now.wanted}
             goal.publish_feedback(
                 EnrollLive.Feedback(code=now.code.value, hint=now.hint, track_id=now.track_id, **counts)
@@ -108,6 +116,13 @@ class EnrollAction:
         else:
             goal.abort()
         return result
+
+    def finish(self) -> None:
+        """Once the node is inactive and its executor has stopped, send the results that clients still wait for."""
+        end = time.monotonic() + _LAST_RESULTS
+        if self._cancels and (executor := self._node.executor):
+            while time.monotonic() < end:
+                executor.spin_once(0.05)
 
     def close(self) -> None:
         self._server.destroy()

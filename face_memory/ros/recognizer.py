@@ -61,6 +61,10 @@ class FaceRecognizer(WorkerNode):
         Services(self)
         self._action = EnrollAction(self)
 
+    def deliver(self) -> None:
+        self._action.finish()
+        super().deliver()
+
     def destroy_node(self) -> None:
         self._action.close()
         super().destroy_node()

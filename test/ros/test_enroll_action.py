@@ -2,10 +2,12 @@
 
 import cv2
 import pytest
-from action_msgs.msg import GoalStatus
+from action_msgs.msg import GoalStatus, GoalStatusArray
 from face_memory.action import EnrollLive
 from rclpy.action import ActionClient
-from robot import ALAN, BEN, EMPTY, portrait, scene, wait_for
+from robot import ALAN, BEN, EMPTY, Robot, portrait, scene, wait_for
+
+from face_memory.ros.recognizer import LATCHED
 
 FAR = scene.room((cv2.resize(scene.photo(BEN, 1), None, fx=0.3, fy=0.3, interpolation=cv2.INTER_AREA), 320))
 
@@ -104,6 +106,24 @@ def test_someone_elses_face_is_refused(robot):
         assert Goal(robot, name="Ben").end()[1].code == "already_enrolled"
 
 
+def test_a_goal_that_every_client_has_left_is_aborted(robot):
+    statuses = robot.record(GoalStatusArray, "enroll_live/_action/status", LATCHED)
+    goal = Goal(robot, name="Ben", timeout=60.0)
+    goal.hears("look at the camera")
+    robot.action.destroy()
+
+    def aborted():
+        mine = (each for each in statuses[-1].status_list if each.goal_info.goal_id == goal.handle.goal_id)
+        return any(each.status == GoalStatus.STATUS_ABORTED for each in mine)
+
+    try:
+        wait_for(lambda: statuses and aborted(), "the goal to be given up", 30)
+    finally:
+        robot.action = ActionClient(robot.node, EnrollLive, "enroll_live")
+        assert robot.action.wait_for_server(30)
+        robot.meet("face_recognizer")
+
+
 def test_deactivating_the_recognizer_ends_a_goal(robot):
     goal = Goal(robot, name="Ben", timeout=60.0)
     goal.hears("look at the camera")
@@ -112,3 +132,15 @@ def test_deactivating_the_recognizer_ends_a_goal(robot):
     assert robot.transition("face_recognizer", "activate")
     robot.camera.connect()
     assert (status, result.code) == (GoalStatus.STATUS_ABORTED, "inactive")
+
+
+def test_stopping_the_recognizer_ends_a_goal(tmp_path):
+    with Robot(tmp_path) as robot:
+        robot.action = ActionClient(robot.node, EnrollLive, "enroll_live")
+        robot.start_recognizer()
+        robot.meet("face_recognizer")
+        assert robot.action.wait_for_server(30)
+        goal = Goal(robot, name="Ben", timeout=60.0)
+        goal.hears("look at the camera")
+        assert robot.recognizer.stop() == 0
+        assert goal.end()[0] == GoalStatus.STATUS_ABORTED
