@@ -21,7 +21,7 @@ test-arm: $(VENV)/arm/python
 
 lint: $(VENV)/tools.done
 	$(RUN) ruff check . && ruff format --check . && mypy && lint-imports
-	$(RUN) mypy --allow-untyped-defs --exclude fit_papers --cache-dir .mypy_cache/tools tools
+	$(RUN) mypy --allow-untyped-defs --cache-dir .mypy_cache/tools tools
 
 stress: build $(VENV)/tools.done
 	$(RUN) $(PYTEST) -m stress $(ARGS)

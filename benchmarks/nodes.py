@@ -27,6 +27,7 @@ from benchmarks.scenes import DATA
 from face_memory import models
 from face_memory.media.sources import open_source
 from face_memory.ros.client import Client
+from face_memory.ros.dds import this_machine_only
 from face_memory.ros.images import to_message
 from face_memory.ros.inbox import Inbox
 from face_memory.ros.local import command, dds_profile, stop, wait_for
@@ -64,7 +65,7 @@ class Bench:
     def __init__(self, stack: ExitStack, data: Path, duration: float) -> None:
         self.stack, self.data, self.duration = stack, data, duration
         self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_LOG_DIR=str(self.folder))
+        os.environ.update(this_machine_only(), ROS_LOG_DIR=str(self.folder))
         self.environment = dict(os.environ)
         os.environ.update(dds_environment(dds_profile()))  # for this process alone, which is the camera
         self.namespace = f"/bench_{os.getpid()}"

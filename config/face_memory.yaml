@@ -73,7 +73,7 @@
   ros__parameters:
     # Configure and activate at start-up.
     autostart: true
-    # A webcam's number, a video file, a folder of photos or a bag.
+    # A webcam's number, an rtsp:// or http:// address, a video file, a folder of photos or a bag.
     source: "0"
     # Start a file again at its end. Live.
     loop: true

@@ -42,7 +42,7 @@ from face_memory.storage.retention import Retention
 from face_memory.stream import Stream
 from face_memory.vision.align import CANONICAL, SIDE
 from face_memory.vision.face import Array, Crop, Place
-from face_memory.vision.finder import find_in_photo
+from face_memory.vision.finder import FaceFinder, find_in_photo
 
 __all__ = [
     "Code",
@@ -96,8 +96,13 @@ class FaceMemory(Roster):
         self.memory.on_gallery = self._adopt
         self._backlog.start()
 
-    def warm_up(self) -> None:
-        """Compile the matcher now, which the first face would otherwise wait for."""
+    def warm_up(self, frames: bool = True) -> None:
+        """Compile the networks now, which the first face would otherwise wait for.
+
+        A program that only calls `observe` needs none of those for finding faces in `frames`.
+        """
+        if frames:
+            FaceFinder(self.engine.detector, self.settings).warm_up()
         self.engine.matcher.describe(Crop(np.zeros((SIDE, SIDE, 3), np.uint8), CANONICAL))
 
     def configure(self, **settings: Any) -> None:

@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Sequence
 from concurrent.futures import Future, wait
+from functools import lru_cache
 from http.client import HTTPException, HTTPResponse
 from pathlib import Path
 from typing import NamedTuple
@@ -71,7 +72,13 @@ def locate(model_dir: str = "") -> Path:
 
 
 def _intact(path: Path, model: ModelFile) -> bool:
-    return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == model.sha256
+    return path.is_file() and _digest(path, (found := path.stat()).st_size, found.st_ctime_ns) == model.sha256
+
+
+@lru_cache(maxsize=16)
+def _digest(path: Path, *_version: int) -> str:
+    """Every new stream asks for the models."""
+    return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
 def present(model_dir: str = "", files: Sequence[ModelFile] = ()) -> bool:

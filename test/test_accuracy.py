@@ -118,13 +118,11 @@ def test_a_swap_teaches_only_the_right_face(rig, data, stranger_first):
 
 
 @pytest.mark.parametrize("stranger_first", [False, True])
-@pytest.mark.parametrize(("engine", "wrong_views", "named"), [("neural", 0, 0), ("classic", 2, 4)])
-def test_a_dissolve_seldom_carries_a_name_or_a_lesson_over(request, data, engine, wrong_views, named, stranger_first):
-    rig = request.getfixturevalue(engine)
+def test_a_dissolve_carries_a_name_three_frames_at_most_and_teaches_no_stranger(rig, data, stranger_first):
     tally = swaps.swap(rig, Data(data, limit={"faces96": 16}), "dissolve", stranger_first)
     assert tally.taught >= 0.6 * tally.swaps
-    assert tally.wrong_views <= wrong_views
-    assert len(tally.named_by_swap) <= named
+    assert tally.wrong_views == 0
+    assert all(frames <= 3 for _, _, frames in tally.named_by_swap)
 
 
 def test_a_face_that_passes_in_front_is_neither_named_nor_learned(rig, data):

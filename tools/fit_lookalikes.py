@@ -21,7 +21,7 @@ from face_memory.vision.face import Array, Detector
 from face_memory.vision.lookalikes import features
 from face_memory.vision.tracker import START_SCORE
 
-LAMPS = ((0.65, 0.85, 1.0, 0), (0.9, 1.0, 0.9, 0))  # gains for blue, green and red: tungsten and fluorescent
+LAMPS = ((0.65, 0.85, 1.0), (0.9, 1.0, 0.9))  # gains for blue, green and red: tungsten and fluorescent
 
 
 def _animals(data: Path, detector: Detector) -> Iterator[Array]:
@@ -39,7 +39,7 @@ def _people(data: Path) -> Iterator[Array]:
         for photo in footage.photos(person, photos)
     ]
     yield from stills
-    yield from (cv2.multiply(photo, lamp) for lamp in LAMPS for photo in stills[::3])
+    yield from (cv2.transform(photo, np.diag(lamp)) for lamp in LAMPS for photo in stills[::3])
     for frame in footage.photos(data, "pointing04/Person?[13579]/*.jpg", 13) + footage.photos(data, "door/img/*", 16):
         yield from (frame, dim(frame), smeared(frame))
 

@@ -164,8 +164,8 @@ def fit(every: Sequence[Case]) -> Calibration:
     fitted = completed(differential_evolution(missed, bounds, seed=0, popsize=8, maxiter=40, tol=0, polish=False).x)
     own = np.concatenate([case.own.best(case.own.scores(fitted)) for case in every if "learned" not in case.name])
     fitted = fitted._replace(own_floor=np.quantile(own, 0.01), odds=fit_odds(every, fitted))
-    rounded = (np.round(value, 3).tolist() for value in fitted)
-    return Calibration(*(tuple(value) if isinstance(value, list) else value for value in rounded))
+    rounded = Calibration._make(np.round(value, 3).tolist() for value in fitted)
+    return rounded._replace(allowances=tuple(rounded.allowances))
 
 
 def fit_odds(every: Sequence[Case], calibration: Calibration) -> float:

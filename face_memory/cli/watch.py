@@ -25,7 +25,9 @@ OVER_TIME = ("history_days", "remember_visitors_days", "robot")
 
 def add_commands(subparsers: Any) -> None:
     parser = add_command(subparsers, "watch", watch, "name the people in a video, folder, webcam or bag", json=True)
-    parser.add_argument("source", metavar="SOURCE", help="a video, a folder of frames, a rosbag2, or a webcam's number")
+    parser.add_argument(
+        "source", metavar="SOURCE", help="a video, a folder, a rosbag2, or a camera's number or address"
+    )
     parser.add_argument("-o", "--output", metavar="FILE", type=Path, help="write a video with boxes and names")
     parser.add_argument("--topic", default="", help="the camera, in a bag that has several")
     parser.add_argument("--learn", action="store_true", help="learn new views; otherwise the database is not changed")
@@ -71,13 +73,11 @@ def watch(args: argparse.Namespace) -> None:
             warn(NO_PICTURE_FILES)
         views_before = memory.health().views
         with memory.stream(learn=args.learn) as camera, _stop_requests() as stop:
-            for image, stamp in progress(source, source.total, "frame"):
+            for image, stamp in progress(source.until(stop), source.total, "frame"):
                 identities = camera.process(image, stamp)
                 report.frame(stamp, identities, memory.events())
                 if recording:
                     recording.add(annotate(image, map(Label.of, identities)))
-                if stop.is_set():
-                    break
         health = memory.health()
         report.end(memory.events(), health.views - views_before if args.learn else None)
         if args.learn and health.store_error:

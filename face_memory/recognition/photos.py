@@ -91,7 +91,9 @@ def strays(probes: Sequence[Probe], matcher: Matcher) -> list[int]:
         del kept[support.argmin()]
     if 2 * len(kept) <= len(probes):
         cause = f"the {len(probes)} usable images seem to show different people, and nobody is in most of them"
-        raise FaceMemoryError(Code.SEVERAL_FACES, f"{cause}; give images of one person only")
+        raise FaceMemoryError(
+            Code.SEVERAL_FACES, f"{cause}; if they are one, enroll one image, and add the others with force"
+        )
     return [i for i in range(len(probes)) if i not in kept]
 
 

@@ -20,6 +20,7 @@ from face_memory.vision.face import Array, Face
 from face_memory.vision.geometry import CameraModel
 
 IMAGES = (Image, CompressedImage)
+_PACKED = ("/compressed", "/zstd")  # image_transport's topics of CompressedImage
 SILENCE = 3.0  # seconds without a frame before the log says why
 DEPTH_SKEW = 0.15  # seconds by which a depth image may differ from its frame
 
@@ -31,7 +32,7 @@ class Camera:
         self._images = Follower(node, self.topic, IMAGES)
         self._images.follow()
         if not self._images.inbox:  # some cameras and bridges publish only once someone subscribes, so guess
-            self._images.subscribe(CompressedImage if self.topic.endswith("/compressed") else Image, reliable=True)
+            self._images.subscribe(CompressedImage if self.topic.endswith(_PACKED) else Image, reliable=True)
         self._info = Follower(node, self._info_topic(), (CameraInfo,))
         self._depth = Follower(node, node.resolve_topic_name("depth"), IMAGES, depth=3)
         self._depths: deque[Any] = deque(maxlen=3)
@@ -49,7 +50,7 @@ class Camera:
         remapped: str = self._node.resolve_topic_name("camera_info")
         if remapped != self._node.resolve_topic_name("camera_info", only_expand=True):
             return remapped
-        return self.topic.removesuffix("/compressed").rpartition("/")[0] + "/camera_info"
+        return self.topic.rsplit("/", 1 + self.topic.endswith(_PACKED))[0] + "/camera_info"
 
     def take(self) -> Any:
         """The newest frame, or None after a short wait."""

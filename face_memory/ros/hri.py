@@ -13,7 +13,7 @@ from sensor_msgs.msg import Image
 from face_memory.recognition.identity import Identity
 from face_memory.ros.images import to_message
 from face_memory.ros.outputs import Output, messages_of
-from face_memory.vision.align import align
+from face_memory.vision.align import MARGIN, align
 from face_memory.vision.face import Array, Face
 
 SIDE = 128
@@ -31,15 +31,15 @@ class _Tracked:
 
 
 def cropped(face: Face) -> Array:
-    """The face's box, scaled to fit SIDE x SIDE and padded with zeros."""
-    box, in_frame, in_crop = face.box, face.landmarks, face.crop.landmarks
-    to_crop = np.ptp(in_crop, axis=0).sum() / max(np.ptp(in_frame, axis=0).sum(), 1e-6)
-    corner = in_crop[0] + (np.array([box.x, box.y]) - in_frame[0]) * to_crop
-    fit = SIDE / max(box.w, box.h)
-    width, height, scale = max(round(box.w * fit), 1), max(round(box.h * fit), 1), fit / to_crop
-    transform = np.array([[scale, 0, -corner[0] * scale], [0, scale, -corner[1] * scale]])
+    """The face's box, upright, scaled to fit SIDE x SIDE and padded with zeros. The crop is centred on that box."""
+    box, pixels = face.box, face.crop.pixels
+    width, height = (box.h, box.w) if round(face.quality.roll / (np.pi / 2)) % 2 else (box.w, box.h)
+    width, height = (max(round(each * SIDE / box.side), 1) for each in (width, height))
+    scale = SIDE * MARGIN / len(pixels)
+    shift = (np.array([width, height]) - scale * len(pixels)) / 2
     image, left, top = np.zeros((SIDE, SIDE, 3), np.uint8), (SIDE - width) // 2, (SIDE - height) // 2
-    image[top : top + height, left : left + width] = cv2.warpAffine(face.crop.pixels, transform, (width, height))
+    transform = np.column_stack([scale * np.eye(2), shift])
+    image[top : top + height, left : left + width] = cv2.warpAffine(pixels, transform, (width, height))
     return image
 
 

@@ -50,7 +50,11 @@ def head_pose(face: Face) -> Pose:
     left = np.cross(toward_camera, (0.0, 1.0, 0.0))
     left /= np.linalg.norm(left)
     rotation = np.column_stack([toward_camera, left, np.cross(toward_camera, left)])
-    for turn in ((0, 0, face.quality.yaw), (0, -face.quality.pitch, 0), (-face.quality.roll, 0, 0)):
+    for turn in (
+        (-face.quality.roll, 0, 0),
+        (0, 0, face.quality.yaw),
+        (0, -face.quality.pitch, 0),
+    ):  # of the upright face
         rotation = rotation @ cv2.Rodrigues(np.array(turn, float))[0]
     axis = cv2.Rodrigues(rotation)[0].ravel()
     angle = float(np.linalg.norm(axis))

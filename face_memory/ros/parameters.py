@@ -31,7 +31,9 @@ class NodeSettings(Settings):
     )
     publish_vision_msgs: bool = setting(False, RECOGNIZER, "Publish `detections`. Needs vision_msgs.")
     publish_hri: bool = setting(False, RECOGNIZER, "Publish the REP-155 topics under /humans. Needs hri_msgs.")
-    source: str = setting("0", PUBLISHER, "A webcam's number, a video file, a folder of photos or a bag.")
+    source: str = setting(
+        "0", PUBLISHER, "A webcam's number, an rtsp:// or http:// address, a video file, a folder of photos or a bag."
+    )
     loop: bool = setting(True, PUBLISHER, "Start a file again at its end.", live=True)
 
     def of_core(self) -> dict[str, Any]:

@@ -88,7 +88,7 @@ class FaceRecognizer(WorkerNode):
 
     def _open_memory(self, engine: str) -> FaceMemory:
         memory = FaceMemory(**self.settings.of_core() | {"engine": engine})
-        memory.warm_up()
+        memory.warm_up(frames=False)
         return memory
 
     def _move_to(self, memory: FaceMemory) -> None:

@@ -17,7 +17,7 @@ CANONICAL = np.array(
     [[38.2946, 51.6963], [73.5318, 51.5014], [56.0252, 71.7366], [41.5493, 92.3655], [70.7299, 92.2041]]
 )
 MAX_CROP_SIDE = 160
-_MARGIN = 1.5
+MARGIN = 1.5
 _QUARTER_TURNS = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
 
 _TARGET = CANONICAL[:, 0] + 1j * CANONICAL[:, 1]
@@ -113,7 +113,7 @@ def _turn(image: Array, angle: int, width: int, height: int, border: int) -> Arr
 
 def crop_face(image: Array, detection: Detection) -> Crop:
     """The face upright, at the frame's own resolution, or less if it is large."""
-    view = View.around(image, detection.box.centre, _MARGIN * detection.box.side, MAX_CROP_SIDE, detection.angle)
+    view = View.around(image, detection.box.centre, MARGIN * detection.box.side, MAX_CROP_SIDE, detection.angle)
     return Crop(view.pixels, view.in_view(detection.landmarks))
 
 

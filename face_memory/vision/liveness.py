@@ -19,6 +19,7 @@ REPEATS = 2  # of one frame, from which the camera is taken to be a repeated pho
 
 QUICKEST, SLOWEST = 0.25, 0.6  # seconds in which an undecided face is called a picture, and given the benefit of doubt
 CALM, ALERT = 0.5, 0.1  # seconds between looks at a decided face: while they agree with the verdict, and while not
+CERTAIN, SETTLED = 2.0, 2.0  # the evidence from which a live face that has not jumped is looked at only every so many s
 
 # The networks take many a live face for a picture if it is grey, dim or blurred.
 MIN_COLOUR = 4.0  # see scene.colourfulness
@@ -72,7 +73,9 @@ class Verdict:
             self._evidence += (min(max(log_odds, -LIMIT), LIMIT) - self._evidence) / min(self._fair_looks, MEMORY)
         self._by_looks = self._decide(now - self._since)
         agrees = (log_odds > PLAUSIBLE or not fair) == (self._by_looks is Liveness.LIVE)
-        self._next_look = now if self._by_looks is Liveness.UNDECIDED else now + (CALM if agrees else ALERT)
+        settled = self._fair_looks >= MEMORY and self._evidence >= CERTAIN and log_odds >= CERTAIN
+        pause = SETTLED if settled else CALM if agrees else ALERT
+        self._next_look = now if self._by_looks is Liveness.UNDECIDED else now + pause
 
     def _decide(self, age: float) -> Liveness:
         enough = self._fair_looks >= MEMORY

@@ -13,6 +13,7 @@ PATIENCE = 1.0  # seconds that a track outlives its face
 PATIENCE_FRAMES = 3  # or this many frames, on a slow camera
 START_SCORE = 0.7  # a weaker detection can continue a track, but not start one
 REACH = 1.2  # the farthest move that is still the same track, in face heights
+COASTING = 5  # frames for which a face that is missed is taken to keep its speed
 LEAP = 0.3  # a longer move is a jump
 BLINK = 0.15  # seconds without its face in which nobody else can have taken its place
 CLOSE_CALL = 0.45  # face heights. A rival that is farther by less than this might have been the right match
@@ -32,7 +33,7 @@ class Track:
     @property
     def expected(self) -> Box:
         """Where it is if it has kept its speed in the image."""
-        steps = min(self.missed + 1, 5)
+        steps = min(self.missed + 1, COASTING)
         return self.box.moved(self.velocity[0] * steps, self.velocity[1] * steps)
 
     @property
@@ -42,8 +43,10 @@ class Track:
 
     def move_to(self, box: Box) -> float:
         """In face heights, from the likelier of those two places."""
-        distance = min(math.dist(each.centre, box.centre) for each in (self.expected, self.carried))
-        return distance / max(self.box.side, box.side) + abs(math.log(self.box.side / box.side))
+        (x, y), (new_x, new_y), steps = self.box.centre, box.centre, min(self.missed + 1, COASTING)
+        right, down, (vx, vy), sides = new_x - x, new_y - y, self.velocity, (self.box.side, box.side)
+        distance = min(math.hypot(right - vx * steps, down - vy * steps), math.dist((right, down), self.panned))
+        return distance / max(sides) + abs(math.log(sides[0] / sides[1]))
 
     def advance(self, box: Box, now: float, leapt: bool) -> None:
         (x, y), (old_x, old_y), (vx, vy) = box.centre, self.box.centre, self.velocity
