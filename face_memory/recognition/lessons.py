@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from face_memory.matching.matcher import Matcher
 from face_memory.matching.sample import Sample
@@ -43,14 +44,15 @@ class Lessons:
         return now >= self._due or len(self._waiting) >= MAX_SAMPLES
 
     def take(self, now: float, proof: Sample, seen: Sequence[Sample], matcher: Matcher) -> list[Sample]:
-        """The samples that are surely the proof's person, and no halfway step to another face that was `seen`."""
+        """The samples that are surely the proof's, and no halfway step to another face that was `seen`, in order."""
         waiting, self._waiting, self._due = self._waiting, [], now + LESSON_SECONDS
         intruders = [
             each
             for each in seen
             if not continuity.supports(each, proof, matcher) or (each.comparable(proof) and each.unlike(proof, matcher))
         ]
-        sure = [each for each in waiting if continuity.supports(each, proof, matcher, lesson=True)]
+        halfway = {each for pair in pairwise(seen) if any(each in intruders for each in pair) for each in pair}
+        sure = [each for each in waiting if each not in halfway and continuity.supports(each, proof, matcher, True)]
         lesson = [each for each in sure if not continuity.alike([each], intruders, matcher)]
         self.given |= bool(lesson)
         return lesson
