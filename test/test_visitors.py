@@ -136,6 +136,33 @@ def test_someone_forgotten_in_view_is_not_remembered_again_at_once(room, path, n
     assert id_.encode() not in path.read_bytes() and sql(path, "SELECT * FROM crops") == []
 
 
+@pytest.mark.parametrize(("before", "after"), [(0, 0), (0, 1), (0.1, 0), (1.2, 0)])
+def test_someone_forgotten_is_not_remembered_again_for_looking_away(room, path, before, after):
+    """`before`: the seconds for which they have been out of view. `after`: those for which they then stay in it."""
+    id_ = come(room, 1).visitor_id
+    if before:
+        room.show(seconds=before)
+    room.memory.forget(id_)
+    if after:
+        room.show(1, seconds=after)
+    for _ in range(3):
+        room.show(seconds=1.2)
+        assert come(room, 1).visitor_id is None
+    assert come(Room(room.memory, "hall"), 1).visitor_id is None
+    assert sql(path, "SELECT * FROM crops") == []
+
+
+def test_forgetting_someone_in_view_does_not_keep_others_from_becoming_visitors(room):
+    room.memory.forget(come(room, 1).visitor_id)
+    room.show(1)
+    room.show(1, 2)
+    room.commit()
+    assert [bool(each.visitor_id) for each in room.show(1, 2)] == [False, True]
+    for person in (3, 4, 5):
+        last = come(room, person)
+    assert last.visitor_id
+
+
 def test_enrolling_a_visitor_names_them_and_a_misheard_name_can_be_taken_back(room):
     memory, id_ = room.memory, visit(room, 1)
     memory.set_attribute(id_, "drink", "tea")

@@ -150,7 +150,7 @@ class Scene:
                 sample = None
             elif link == Link.OTHER:
                 self._finish(tracklet, sample)
-                self._visitors.cut(tracklet, tracklet := self._begin(camera, face, moment, cut=True))
+                self._visitors.forgotten.cut(tracklet, tracklet := self._begin(camera, face, moment, cut=True))
                 verdict = self._decide(sample, matches, 1)
                 sample = sample if face.liveness == Liveness.LIVE else None
         tracklet.see(face, seen.appearance, moment, seen.cue.jumped)
@@ -218,7 +218,7 @@ class Scene:
 
     def _remember(self, tracklet: Tracklet, final: bool = False) -> None:
         if self._settings.remember_visitors_days and tracklet.camera.writes and self._may_learn:
-            self._visitors.meet(tracklet, self.visits.stay(tracklet.visit), final)
+            self._visitors.meet(tracklet, self.visits.stay(tracklet.visit), final, self._settings.visit_timeout)
             self._visitors.unmask(tracklet, final)
 
     def _teach(self, tracklet: Tracklet, final: bool = False, ended_by: Sample | None = None) -> None:
@@ -247,6 +247,7 @@ class Scene:
     def purge(self, uptime: float) -> None:
         """Let go of the faces of those who left a while ago."""
         self.visits.purge(uptime)
+        self._visitors.forgotten.purge(uptime)
         self._ended = {each: since for each, since in self._ended.items() if uptime - since <= KEPT_SECONDS}
 
     # Changes to the memory

@@ -19,6 +19,7 @@ from face_memory.gallery.snapshot import Gallery
 from face_memory.gallery.visiting import Meet, Unmask
 from face_memory.matching.sample import Probe, Sample
 from face_memory.recognition import continuity
+from face_memory.recognition.forgotten import Forgotten
 from face_memory.recognition.samples import varied
 from face_memory.recognition.states import Phase
 from face_memory.recognition.tracklet import Tracklet
@@ -43,13 +44,13 @@ class _Notes:
     awaited: bool = False  # and whom it has not been given yet
     asked: float = -math.inf
     former: str = ""  # the visitor whom it has surely shown
-    barred: bool = False  # whoever it showed has been forgotten
 
 
 class Visitors:
     def __init__(self, gallery: Gallery, post: Callable[[Meet | Unmask], None]) -> None:
         self._gallery, self._post = gallery, post
         self._notes: WeakKeyDictionary[Tracklet, _Notes] = WeakKeyDictionary()
+        self.forgotten = Forgotten()
 
     def _of(self, tracklet: Tracklet) -> _Notes:
         return self._notes.setdefault(tracklet, _Notes())
@@ -83,14 +84,17 @@ class Visitors:
 
     # Meeting one for the first time
 
-    def meet(self, tracklet: Tracklet, stay: Stay | None, final: bool) -> None:
+    def meet(self, tracklet: Tracklet, stay: Stay | None, final: bool, visit_timeout: float) -> None:
         """Ask the memory to remember a stranger who has been seen well. The id comes once it has."""
         notes, state = self._of(tracklet), (tracklet.tries, self._gallery.visitors.revision)
-        if tracklet.phase != Phase.UNKNOWN or not stay or stay.identity.remembered_as or stay.forgotten:
+        self.forgotten.see(tracklet, bool(stay and stay.forgotten))
+        if tracklet.phase != Phase.UNKNOWN or not stay or stay.identity.remembered_as:
             return
-        if notes.barred or tracklet.seen.now - notes.asked < RETRY_SECONDS or (notes.weighed == state and not final):
+        if tracklet.seen.now - notes.asked < RETRY_SECONDS or (notes.weighed == state and not final):
             return
         notes.weighed = state
+        if self.forgotten.bars(tracklet, self._gallery.matcher, visit_timeout):
+            return
         if not (samples := self._first_views(tracklet)) or visiting.may_be_enrolled(self._gallery, samples):
             return
         found = [(match, each) for each in samples if (match := visiting.best_match(self._gallery.visitors, [each]))]
@@ -145,10 +149,8 @@ class Visitors:
 
     def bar(self, tracklet: Tracklet) -> None:
         """Someone who has just been forgotten is not to be remembered again at once."""
-        self._notes[tracklet] = _Notes(barred=True)
-
-    def cut(self, old: Tracklet, new: Tracklet) -> None:
-        self._of(new).barred = self._of(old).barred
+        self._notes[tracklet] = _Notes()
+        self.forgotten.add(tracklet)
 
 
 def _good(sample: Sample) -> bool:
