@@ -188,3 +188,13 @@ def test_a_rename_or_forget_in_view_is_announced(memory, room):
     assert told(memory) == [("IDENTIFIED", None)] and room.names(ADA) == [None]
     room.empty()
     assert told(memory) == [("LEFT", None)] and memory.visits() == []
+
+
+def test_someone_forgotten_is_no_candidate_of_a_track_that_has_left(memory, room):
+    ada = room.meet(ADA, "Ada")
+    (seen,) = room.show(BEN)
+    assert [each.name for each in seen.candidates] == ["Ada"]
+    room.empty()
+    memory.forget("Ada")
+    memory.correct(seen.track_id, "Ben")
+    assert ada.id not in repr([memory.visits(), memory.events()])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from face_memory.gallery.index import Match
 from face_memory.gallery.records import DISTRACTORS
@@ -56,6 +56,11 @@ class Judge:
             if leads and best.evidence >= self.needed + penalty:
                 return Verdict(matches, candidates, best, best.anchored >= self.strict + penalty)
         return Verdict(matches, candidates)
+
+    def current(self, candidates: Sequence[Candidate]) -> tuple[Candidate, ...]:
+        """Those of an earlier verdict who are still enrolled, under the names that they have now."""
+        people = self.gallery.people
+        return tuple(replace(each, name=people[each.person_id].name) for each in candidates if each.person_id in people)
 
     def _candidates(self, matches: Sequence[Match]) -> tuple[Candidate, ...]:
         offset, slope = self.gallery.matcher.odds

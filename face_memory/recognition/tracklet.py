@@ -85,7 +85,7 @@ class Tracklet:
         return self._sampler.doubts
 
     def identity(self, judge: Judge) -> Identity:
-        about = self.id, self.camera.name, self.verdict.candidates
+        about = self.id, self.camera.name, judge.current(self.verdict.candidates)
         if self.visitor_id:
             return Identity(self.face, State.UNKNOWN, None, None, 0.0, *about, self.visitor_id)
         if self.claim and self.phase == Phase.KNOWN:
