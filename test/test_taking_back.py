@@ -198,3 +198,14 @@ def test_someone_forgotten_is_no_candidate_of_a_track_that_has_left(memory, room
     memory.forget("Ada")
     memory.correct(seen.track_id, "Ben")
     assert ada.id not in repr([memory.visits(), memory.events()])
+
+
+@pytest.mark.parametrize("elsewhere", [False, True])
+def test_naming_an_earlier_visit_does_not_take_the_last_sighting_back_in_time(memory, room, elsewhere):
+    (earlier,) = room.show(ADA)
+    room.empty()
+    memory.correct(earlier.track_id, None)
+    with open_memory(memory.settings.database) as other:
+        Room(other if elsewhere else memory, "hall").meet(ADA, "Ada")
+    memory.correct(earlier.track_id, "Ada")
+    assert memory.locate("Ada").camera == "hall"

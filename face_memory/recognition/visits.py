@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 
-from face_memory.gallery.records import LoggedVisit, Sighting, new_id
+from face_memory.gallery.records import LoggedVisit, Person, Sighting, new_id
 from face_memory.gallery.snapshot import Gallery
 from face_memory.gallery.teaching import Log, Sight
 from face_memory.recognition import continuity
@@ -224,10 +224,17 @@ class Visits:
             return
         if person:
             stay.earlier.setdefault(person.id, person.last_seen)
-            self._post(Sight(person.id, stay.identity.sighting(stay.seen.time, self.settings)))
+            if not self._seen_since(stay, person):
+                self._post(Sight(person.id, stay.identity.sighting(stay.seen.time, self.settings)))
         if self.settings.history_days and (person or (stay.logged is not None and not stay.forgotten)):
             self._post(Log(stay.line(self.settings)))
         stay.logged = stay.seen.uptime if person and self.settings.history_days else None
+
+    def _seen_since(self, stay: Stay, person: Person) -> bool:
+        """A visit may get its name when it is over. The gallery does not know yet of what is waiting to be stored."""
+        theirs = (each for each in self._all() if each.identity.remembered_as == person.id)
+        stored = stay.id not in self._running and person.last_seen and person.last_seen.time > stay.seen.time
+        return bool(stored) or any(each.seen.uptime > stay.seen.uptime and each.tracklet.camera.writes for each in theirs)
 
     def purge(self, uptime: float) -> None:
         self._over = deque((stay for stay in self._over if uptime - stay.seen.uptime <= KEPT_SECONDS), KEPT_VISITS)
