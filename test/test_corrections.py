@@ -2,8 +2,9 @@ import time
 
 import numpy as np
 import pytest
-from support import names, photo, play, side_by_side, walk
+from support import names, photo, play, refused, side_by_side, walk
 
+from face_memory.api import Code, FaceMemory
 from face_memory.recognition import scene
 
 BLANK = np.full((196, 196, 3), 120, np.uint8)
@@ -84,3 +85,65 @@ def test_a_track_id_is_not_handed_to_a_newcomer_after_a_pause(memory, data):
     assert seen(40) != seen(42)
     memory.correct("t1", "Ada")
     assert [memory.identify(photo(data, person, 2))[0].name for person in (40, 42)] == ["Ada", None]
+
+
+@pytest.fixture(params=["neural", "classic"])
+def keeping_all(request, models, tmp_path):
+    """An empty memory with visitors and history, to which a picture is a person."""
+    settings = {"remember_visitors_days": 1, "history_days": 1, "pictures": "count"}
+    with FaceMemory(tmp_path / "people.db", request.param, **settings) as opened:
+        yield opened
+
+
+def left_to_right(faces):
+    return sorted(faces, key=lambda each: each.box.x)
+
+
+@pytest.mark.parametrize("truth", ["Ada", None])
+def test_a_misheard_name_is_taken_back_by_the_first_track_id_after_looking_away(keeping_all, data, truth):
+    memory = keeping_all
+    with memory.stream() as stream:
+        first = play(stream, walk(data, 40, range(1, 9)), rate=8)[-1][0].track_id
+        memory.enroll_live("Bob", first, timeout=0)
+        (again,) = play(stream, [BLANK] * 12 + walk(data, 40, range(9, 13)), start=1, rate=8)[-1]
+        assert again.name == "Bob" and again.track_id != first
+        assert [each.name for each in memory.correct(first, truth).removed] == ["Bob"]
+    expected = [truth] if truth else []
+    assert [each.name for each in memory.history()] == [each.name for each in memory.people()] == expected
+    with FaceMemory(memory.settings.database, memory.engine) as restarted, restarted.stream() as stream:
+        assert names(play(stream, walk(data, 40, range(13, 19)), rate=8)) == set(expected)
+
+
+def test_a_slip_is_refused_beside_the_names_owner_and_a_forced_one_is_taken_back(keeping_all, data):
+    memory, both = keeping_all, list(map(side_by_side, walk(data, 40), walk(data, 42)))
+    memory.enroll("Clara", [photo(data, 42)])
+    with memory.stream() as stream:
+        ben, _ = left_to_right(play(stream, both[:8], rate=8)[-1])
+        with refused(Code.DIFFERENT_PERSON, "force"):
+            memory.correct(ben.track_id, "Clara")
+        memory.correct(ben.track_id, "Clara", force=True)
+        play(stream, both[8:11], start=1, rate=8)
+        memory.correct(ben.track_id, "Ben")
+        assert [each.name for each in left_to_right(play(stream, both[11:14], 1.4, 8)[-1])] == ["Ben", "Clara"]
+    assert "corrected" not in origins(memory, "Clara") and memory.visitors() == []
+
+
+def test_her_name_is_back_within_a_second_of_her_photo_going(keeping_all, data):
+    memory, portrait = keeping_all, photo(data, 40)
+    memory.enroll("Ada", [portrait])
+    with memory.stream() as stream:
+        beside = play(stream, [side_by_side(each, portrait) for each in walk(data, 40, range(2, 14))], rate=4)
+        assert [each.name for each in left_to_right(beside[-1])] == [None, "Ada"]
+        alone = play(stream, [side_by_side(each, BLANK) for each in walk(data, 40, range(14, 21))], start=3, rate=8)
+        assert [each.name for each in alone[-1]] == ["Ada"]
+    assert memory.visitors() == []
+
+
+def test_two_memories_of_one_file_cannot_give_one_face_two_names(keeping_all, data):
+    with FaceMemory(keeping_all.settings.database, keeping_all.engine) as other:
+        first = play(keeping_all.stream(), walk(data, 40, range(1, 9)), rate=8)[-1][0].track_id
+        second = play(other.stream(), walk(data, 40, range(5, 13)), rate=8)[-1][0].track_id
+        keeping_all.enroll_live("Ada", first, timeout=0)
+        with refused(Code.ALREADY_ENROLLED, "Ada"):
+            other.enroll_live("Eda", second, timeout=0)
+        assert [each.name for each in other.identify(photo(data, 40, 14))] == ["Ada"]
