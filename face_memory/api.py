@@ -251,6 +251,7 @@ class FaceMemory(Roster):
         "keep-both". Someone who is here already gains the enrolled views that they lack.
         """
         self.memory.database.check_writable()
+        self._retention.promise(patience=None)
         done = self.memory.apply(transfer.Import.read(Path(path), self.engine, on_clash))
         touched, gallery = {person.id for person in done.added + done.updated}, self.memory.gallery
         others = {id_: revision for id_, revision in gallery.revisions.items() if id_ not in touched}

@@ -192,6 +192,40 @@ def test_visits_expire_even_after_the_setting_is_off_but_not_by_a_wrong_date(pat
     assert sql(path, "SELECT * FROM history") == []
 
 
+@pytest.fixture
+def backup(tmp_path):
+    """Of Ada, with visits 100 days and one day ago, and of a visitor."""
+    with open_memory(tmp_path / "old.db", remember_visitors_days=365) as memory:
+        room = Room(memory)
+        room.meet(1, "Ada")
+        room.show(2, seconds=2)
+        room.empty()
+        for days in (100, 1):
+            log(memory, "Ada", time.time() - days * DAY)
+        memory.export(tmp_path / "backup.zip")
+    return tmp_path / "backup.zip"
+
+
+def test_imported_visits_and_visitors_expire_in_a_memory_that_has_no_period(backup, path, clocks):  # noqa: F811
+    with open_memory(path) as memory:
+        notice = memory.import_archive(backup).notice
+        assert all(words in notice for words in ("30 days", "history_days", "remember_visitors_days"))
+        clocks.run(memory, 29)
+        assert (len(memory.history()), len(memory.visitors())) == (2, 1)
+        assert clocks.run(memory, 3) == ["Ada"] and memory.visitors() == []
+    assert sql(path, "SELECT * FROM history") == []
+
+
+@pytest.mark.parametrize("set_first", [False, True])
+def test_imported_visits_and_visitors_follow_a_period_whenever_it_is_set(backup, path, clocks, set_first):  # noqa: F811
+    periods = {"history_days": 90, "remember_visitors_days": 90}
+    with open_memory(path, **periods if set_first else {}) as memory:
+        assert bool(memory.import_archive(backup).notice) != set_first
+    with open_memory(path, **periods) as memory:
+        clocks.run(memory, 40)
+        assert (len(memory.history()), len(memory.visitors())) == (1, 1)
+
+
 def test_forget_leaves_no_byte_of_history_or_attributes_not_even_a_stale_copy(room, path):
     memory, ada = room.memory, room.memory.person("Ada")
     memory.set_attribute("Ada", "diagnosis", "earlier secret")

@@ -138,6 +138,8 @@ def import_archive(args: argparse.Namespace) -> int:
         warn(f"{clash.name} ({clash.archived}) was not imported: {' and '.join(clash.here)} has that name here")
     for pair in done.duplicates:
         warn(pair.message)
+    if done.notice:
+        warn(done.notice)
     if done.clashes:
         warn("error: rename them here, or import again with --on-clash merge or --on-clash keep-both")
     if args.json:

@@ -234,7 +234,9 @@ class Visits:
         """A visit may get its name when it is over. The gallery does not know yet of what is waiting to be stored."""
         theirs = (each for each in self._all() if each.identity.remembered_as == person.id)
         stored = stay.id not in self._running and person.last_seen and person.last_seen.time > stay.seen.time
-        return bool(stored) or any(each.seen.uptime > stay.seen.uptime and each.tracklet.camera.writes for each in theirs)
+        return bool(stored) or any(
+            each.seen.uptime > stay.seen.uptime and each.tracklet.camera.writes for each in theirs
+        )
 
     def purge(self, uptime: float) -> None:
         self._over = deque((stay for stay in self._over if uptime - stay.seen.uptime <= KEPT_SECONDS), KEPT_VISITS)

@@ -123,15 +123,24 @@ class History:
             if visit.person_id:
                 self._put(db, visit, clock)
 
-    def add(self, visits: Iterable[LoggedVisit], clock: float, now: float) -> int:
-        """Takes in those that are not here under any name, and counts them. They are as old as their times say."""
+    def add(self, visits: Iterable[LoggedVisit], clock: float, now: float | None) -> int:
+        """Takes in those that are not here under any name, and counts them.
+
+        They are as old as their times say. Without `now`, they count as new until `backdate`.
+        """
         added = 0
         with self._database.write() as db:
             visits, fresh = list(visits), self.is_empty()
             for visit in (each for each in visits if fresh or not self._owner(db, each)):
-                self._put(db, visit, clock - max(now - visit.left, 0))
+                self._put(db, visit, clock if now is None else clock - max(now - visit.left, 0))
                 added += 1
         return added
+
+    def backdate(self, clock: float, now: float) -> None:
+        """Makes every visit as old as its times say."""
+        with self._database.write() as db:
+            for table in SHARDS:
+                db.execute(f"UPDATE {table} SET clock = min(clock, ? - max(? - departed, 0))", [clock, now])
 
     def hand_over(self, source: str, target: str) -> None:
         """Copies them. Those of `source` go when it is deleted."""

@@ -17,7 +17,18 @@ log = logging.getLogger(__name__)
 CHECK_SECONDS = 60.0  # also how long after start-up someone in front of the camera has to be recognized
 SAVE_SECONDS = 3600.0
 HISTORY, VISITORS = "history_days", "remember_visitors_days"
+IMPORTED_DAYS = 30.0  # from their import, for visitors and visits in a memory that has never had a period for them
 SLACK = 0.05  # the share of their period by which visitors and visits may be late, so that many go in one write
+
+
+def without_period(store: Store) -> list[str]:
+    """The settings that were never set, though the store holds what they would limit. Only an import brings that."""
+    periods, holds = store.periods(), {HISTORY: lambda: not store.history.is_empty(), VISITORS: store.visitors}
+    return [setting for setting in holds if setting not in periods and holds[setting]()]
+
+
+def _periods(store: Store) -> dict[str, float]:
+    return dict.fromkeys(without_period(store), IMPORTED_DAYS) | store.periods()
 
 
 @dataclass(frozen=True)
@@ -27,6 +38,8 @@ class Promise:
     periods: Mapping[str, float]
 
     def apply(self, store: Store) -> None:
+        if HISTORY in self.periods and HISTORY not in store.periods():
+            store.history.backdate(store.clock.now(), time.time())
         for setting, days in self.periods.items() - store.periods().items():
             store.note_period(setting, days)
 
@@ -41,7 +54,7 @@ class Expire:
 
     def apply(self, store: Store) -> int:
         Promise(self.promised).apply(store)
-        now, periods = store.clock.now(), store.periods()
+        now, periods = store.clock.now(), _periods(store)
         store.renew(self.seen)
         gone = set(store.unseen_since(now - self.period) if self.period else [])
         people = len(gone - set(store.visitors()))
@@ -67,10 +80,10 @@ class Retention:
         self._next_check, self._next_save = time.monotonic() + self._interval, 0.0
         self._seen: set[str] = set()  # since the last save
 
-    def promise(self) -> None:
+    def promise(self, patience: float | None = 0) -> None:
         """Writes the periods of the settings, once."""
         if self._promised and self._writable and not self._noted:
-            self._memory.apply(Promise(self._promised), patience=0)
+            self._memory.apply(Promise(self._promised), patience=patience)
             self._noted = True
 
     def enforce(self, in_view: set[str]) -> None:
@@ -85,7 +98,7 @@ class Retention:
         self._next_check = now + self._interval
         with self._memory.database.read(patience=0):
             due = self._period and store.unseen_since(store.clock.now() - self._period)
-            periods = (store.periods() | self._promised).values()
+            periods = (_periods(store) | self._promised).values()
         if not (self._period or self._paused or periods):
             self._seen = set()
         elif due or now >= self._next_save:

@@ -18,7 +18,7 @@ from face_memory.gallery.editing import Merge
 from face_memory.gallery.ledger import load
 from face_memory.gallery.records import DISTRACTORS, Cluster, LoggedVisit, Origin, Person, Record, View
 from face_memory.gallery.teaching import AddDistractors
-from face_memory.storage import archive
+from face_memory.storage import archive, retention
 from face_memory.storage.archive import Entry
 from face_memory.storage.catalog import Catalog, StoredView
 from face_memory.storage.crops import decode_crop
@@ -53,6 +53,7 @@ class Imported:
     strangers: int = 0  # distractors added
     visitors: int = 0  # added
     visits: int = 0  # added to the history
+    notice: str = ""  # says so if this memory has no period of its own for those two
     duplicates: list[Duplicate] = field(default_factory=list)  # that someone added or updated is part of
 
 
@@ -170,8 +171,19 @@ class Import:
         if renewed := [person.id for person in result.added + result.updated]:
             store.renew(renewed)
         added, updated, unchanged = ([p for p in x if p.name] for x in (result.added, result.updated, result.unchanged))
-        counts = len(result.added) - len(added), store.history.add(visits, store.clock.now(), time.time())
-        return Imported(added, updated, unchanged, result.clashes, result.strangers, *counts)
+        # A backup that is restored before history_days is set must not lose its older visits at once.
+        now = time.time() if retention.HISTORY in store.periods() else None
+        counts = len(result.added) - len(added), store.history.add(visits, store.clock.now(), now)
+        return Imported(added, updated, unchanged, result.clashes, result.strangers, *counts, _notice(store, *counts))
+
+
+def _notice(store: Store, visitors: int, visits: int) -> str:
+    brought = {retention.VISITORS: ("visitors", visitors), retention.HISTORY: ("visits", visits)}
+    unset = {setting: brought[setting][0] for setting in retention.without_period(store) if brought[setting][1]}
+    if not unset:
+        return ""
+    what, settings = " and ".join(unset.values()), " and ".join(unset)
+    return f"the imported {what} are erased in {retention.IMPORTED_DAYS:g} days, unless you run with {settings} by then"
 
 
 def _home(store: Store, person: Person, clusters: list[Cluster]) -> str | None:
