@@ -209,3 +209,16 @@ def test_naming_an_earlier_visit_does_not_take_the_last_sighting_back_in_time(me
         Room(other if elsewhere else memory, "hall").meet(ADA, "Ada")
     memory.correct(earlier.track_id, "Ada")
     assert memory.locate("Ada").camera == "hall"
+
+
+def test_taking_a_visit_back_leaves_the_sighting_of_one_that_was_named_after_it(memory, room):
+    (earlier,) = room.show(ADA)
+    room.empty()
+    memory.correct(earlier.track_id, None)
+    hall = Room(memory, "hall")
+    (later,) = hall.show(BEN)
+    memory.correct(later.track_id, "Ada")
+    hall.empty()
+    memory.correct(earlier.track_id, "Ada", force=True)
+    memory.correct(later.track_id, "Ben")
+    assert [memory.locate(who).camera for who in ("Ada", "Ben")] == ["", "hall"]

@@ -45,7 +45,7 @@ class Naming:
         stay, (_, others) = self._scene.visits.stay(self.tracklet.visit), self._visitors()
         if stay is None:
             return Withdraw((), self.prefixes())
-        sightings = {} if _keeper(others) else dict(stay.earlier)
+        sightings = {} if _keeper(others) else self._scene.visits.sightings_without(stay)
         return Withdraw(tuple(stay.prefixes), self.prefixes(), None, stay.id, sightings, stay.seen.time)
 
     def settle(self, person_id: str | None, gallery: Gallery) -> None:

@@ -247,6 +247,15 @@ class Visits:
     def use(self, gallery: Gallery) -> None:
         self._gallery = gallery
 
+    def sightings_without(self, stay: Stay) -> dict[str, Sighting | None]:
+        """For each name that a visit has had, where that person was last seen in any other."""
+        sightings = dict(stay.earlier)
+        for other in self._all():
+            who, seen = other.identity.remembered_as or "", other.identity.sighting(other.seen.time, self.settings)
+            if other is not stay and who in sightings and other.tracklet.camera.writes:
+                sightings[who] = max(sightings[who] or seen, seen, key=lambda each: each.time)
+        return sightings
+
     def split(self, leaving: Collection[Tracklet], staying: Tracklet, identity: Identity) -> None:
         """A visit has turned out to hold two people."""
         stay, visit = self.stay(staying.visit), new_id("s")
