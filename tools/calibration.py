@@ -28,9 +28,10 @@ LARGE_WEIGHT = 3  # of the known faces in large memories, of which few sets have
 PENALTY = 0.6  # of naming one more tolerated rate of strangers everywhere, in known faces lost
 SOFTNESS = 10  # of the threshold, so that the cost is smooth
 # Left free, the fit trades spread for mean, which suits these two levels and no stricter one.
-# The few tuning people of Yale B would also let it ask too little of obscured faces.
-LOW = Calibration(0, 0.2, 0, 1, 0, 0.095, 2, 1, 0, 0)
-HIGH = Calibration(0.2, 0.3, 3, 12, 1, 0.13, 40, 1.2, 10, 0.6)
+# The few tuning people of Pointing'04 and Yale B have no look-alikes among them, so it would also ask too little in a
+# small memory and of obscured faces. And it would allow profiles more than other people of CFP bear out.
+LOW = Calibration(0.125, 0.2, 0, 4, 0, 0.095, 2, 1, 1.5, 0, 0)
+HIGH = Calibration(0.2, 0.3, 3, 12, 1, 0.13, 40, 1.2, 3, 0.08, 0.6)
 
 
 def cost(evidence, calibration):
@@ -39,15 +40,18 @@ def cost(evidence, calibration):
     allowed = AIM + np.sqrt(AIM * 10 ** np.array(LEVELS)[:, None] / evidence.trials)
     band = np.digitize([size for _, size in evidence.groups], SIZES)
     averages = [np.average(used, axis=1, weights=(band == each) * evidence.trials**0.5) for each in np.unique(band)]
-    excess = np.maximum(used - allowed, 0).mean() + np.maximum(np.subtract(averages, AVERAGE_AIM), 0).mean()
-    return PENALTY * excess - np.average(named, weights=evidence.weights * np.where(band == 2, LARGE_WEIGHT, 1))
+    weights = evidence.weights * np.where(band == 2, LARGE_WEIGHT, 1)
+    weights = weights / weights.sum()
+    # Strangers weigh at least as the known of their situation do, or a weighty one would buy names with them.
+    excess = np.maximum(used - allowed, 0).mean(axis=0) @ np.maximum(weights, weights.mean())
+    return PENALTY * (excess + np.maximum(np.subtract(averages, AVERAGE_AIM), 0).mean()) - named @ weights
 
 
 def fit(evidence):
-    """Starts from the constants that ship."""
+    """Starts midway between the bounds, so that the result does not depend on the constants that ship."""
     low, span = np.array(LOW), np.subtract(HIGH, LOW)
-    start, bounds = (Calibration() - low) / span, [(0, 1)] * len(low)
-    found = minimize(lambda x: cost(evidence, Calibration(*low + x * span)), start, bounds=bounds, tol=1e-5)
+    start, bounds = np.full(len(low), 0.5), [(0, 1)] * len(low)
+    found = minimize(lambda x: cost(evidence, Calibration(*low + x * span)), start, bounds=bounds, tol=1e-7)
     return Calibration(*(low + found.x * span).round(3).tolist())
 
 

@@ -61,7 +61,8 @@ def fit(engine, data):
         return ((1 + DAMPING * energies / typical) / (1 + DAMPING * energies[-1] / typical)) ** -0.5
 
     centre = np.mean(means + [unit(faces.sum(axis=0)) for people in varied for faces in people], axis=0)
-    ends = (unit(np.array([kind.mean(axis=0) for kind in kinds])) for kinds in (overturned, smeared, poor))
+    states = [*poor, spoiled(damage.tight)]
+    ends = (unit(np.array([kind.mean(axis=0) for kind in kinds])) for kinds in (overturned, smeared, states))
     return EmbeddingBasis(CENTRING * centre, Damping.fit(rows, gains, DIRECTIONS), *ends)
 
 

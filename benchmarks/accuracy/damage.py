@@ -8,7 +8,7 @@ import numpy as np
 
 from face_memory.engine import make_detector
 from face_memory.settings import Settings
-from face_memory.vision.align import CANONICAL, similarity_transform
+from face_memory.vision.align import CANONICAL, cut, similarity_transform
 from face_memory.vision.face import largest
 from face_memory.vision.photo import find_in_photo
 from face_memory.vision.quality import make_face
@@ -16,6 +16,7 @@ from face_memory.vision.tracker import START_SCORE
 
 # In the pixels of an aligned face.
 MASK = np.array([(56, 61), (76, 67), (97, 66), (92, 96), (72, 116), (40, 116), (20, 96), (15, 66), (36, 67)])
+TIGHT = np.array([(24, 32), (88, 108)])  # two corners
 MASK_COLOURS = (225, 195, 150), (235, 235, 235), (30, 30, 30)
 
 
@@ -84,6 +85,14 @@ def motion_blur(image, place, length, degrees=0):
 @_on_face
 def defocus(image, place, sigma=3.5):
     return cv2.GaussianBlur(image, (0, 0), sigma * _scale(place))
+
+
+@_on_face
+def tight(image, place):
+    """A grey photo that was cut close around the face. Its edges are drawn out, as for any face at a border."""
+    (left, top), (right, bottom) = (TIGHT @ place[:, :2].T + place[:, 2]).round().astype(int).tolist()
+    face = cv2.cvtColor(cut(image, left, top, right - left, bottom - top), cv2.COLOR_BGR2GRAY)
+    return cv2.cvtColor(cut(face, -left, -top, *image.shape[1::-1]), cv2.COLOR_GRAY2BGR)
 
 
 def smear(image, pixels, degrees=0):

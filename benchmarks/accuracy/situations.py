@@ -13,12 +13,12 @@ from face_memory.evaluation.protocol import Subject
 from face_memory.evaluation.rig import Rig, Shot
 from face_memory.gallery.index import Searched
 from face_memory.matching.sample import Probe
+from face_memory.recognition.samples import POOLED
 from face_memory.vision.face import Box, Quality
 from face_memory.vision.photo import find_in_photo
 from face_memory.vision.quality import make_face
 
 DUPLICATES = ("Takahiro_Mori_0001", "Uday_Hussein_0001")  # each is in LFW under another name too
-POOLED = 4  # faces in a pooled probe
 POOR_STRANGERS = 400
 
 
@@ -66,9 +66,9 @@ def _pooled(rig, tests):
     """As a track pools its samples: neighbouring faces, with their mean quality."""
 
     def pool(views):
-        runs = np.array_split(np.arange(len(views.anchors)), max(len(views.anchors) // POOLED, 1))
+        runs = np.array_split(np.arange(len(views.anchors)), -(-len(views.anchors) // POOLED))
         signatures = np.array([rig.engine.matcher.pool(views.signatures[run]) for run in runs])
-        qualities = np.array([views.qualities[run].mean(axis=0) for run in runs])
+        qualities = np.array([np.abs(views.qualities[run]).mean(axis=0) for run in runs])
         return Searched(signatures, qualities, np.ones(len(runs), bool))
 
     return {name: pool(views) for name, views in tests.items()}

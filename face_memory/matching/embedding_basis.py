@@ -18,7 +18,7 @@ class EmbeddingBasis(NamedTuple):
     damping: Damping  # of the directions in which pose, covers, blur and noise move a face
     overturned: Array  # unit rows: where faces end up that are upside down or sideways. Animals end up there too
     smeared: Array  # the same for heavy motion blur, along several lines
-    states: Array  # unit rows: the way in which a mask, sunglasses, infrared dots, noise or blur moves any face
+    states: Array  # unit rows: how a mask, sunglasses, infrared dots, noise, blur or a tight crop moves any face
 
     def keys(self, signatures: Array) -> Array:
         return unit(self.damping(unit(signatures) - self.centre))

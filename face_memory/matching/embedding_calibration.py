@@ -34,26 +34,29 @@ class Calibration(NamedTuple):
     Every method broadcasts.
     """
 
-    prior_mean: float = 0.129
-    obscured: float = 0.2  # added to it when SFace sees little of both faces
-    same_state: float = 1.35  # and for each unit of a state that both are in, such as sunglasses
-    mean_people: float = 6.316  # the prior mean weighs as much as this many others in the cohort
-    lasting: float = 0.146  # the share of those two additions that stays, since few of a cohort are in the state
+    prior_mean: float = 0.125
+    obscured: float = 0.224  # added to it when SFace sees little of both faces
+    same_state: float = 1.656  # and for each unit of a state that both are in, such as sunglasses
+    mean_people: float = 6.173  # the prior mean weighs as much as this many others in the cohort
+    lasting: float = 0.126  # the share of those two additions that stays, since few of a cohort are in the state
     prior_spread: float = 0.095
-    spread_people: float = 17.354  # as `mean_people`
-    tail: float = 1.083  # look-alikes make the tail wider than the cohort's spread says
-    unsure: float = 1.344  # widens the spread by the error of a mean that is measured on a few people
-    mean_view: float = 0.503  # added to the surprise at a person's mean view, which so gets most of their chances
+    spread_people: float = 18.584  # as `mean_people`
+    tail: float = 1.076  # look-alikes make the tail wider than the cohort's spread says
+    unsure: float = 2.137  # widens the spread by the error of a mean that is measured on a few people
+    turned: float = 0.071  # narrows it for a profile against a frontal view, in which look-alikes are less alike
+    mean_view: float = 0.6  # added to the surprise at a person's mean view, which so gets most of their chances
 
     def surprise(self, scores: Array, probe: Array, stored: Array, cohort: Cohort) -> Array:
-        shared = self.obscured * probe[..., OBSCURITY] * stored[..., OBSCURITY]
-        shared = shared + self.same_state * (probe[..., STATES:] * stored[..., STATES:]).max(axis=-1)
+        obscured = self.obscured * probe[..., OBSCURITY] * stored[..., OBSCURITY]
+        in_state = self.same_state * (probe[..., STATES:] * stored[..., STATES:]).max(axis=-1)
+        shared = np.hypot(obscured, in_state)  # less than their sum, since most states also obscure
         prior = self.prior_mean + shared
         measured = probe[..., COMMONNESS] + stored[..., COMMONNESS] - cohort.mean + self.lasting * shared
         trust, spread_trust = (cohort.others / (cohort.others + n) for n in (self.mean_people, self.spread_people))
         mean = prior + trust * (measured - prior)
         spread = self.prior_spread + spread_trust * (self.tail * cohort.spread - self.prior_spread)
         spread = spread * (1 + self.unsure * trust / (cohort.others + self.mean_people)) ** 0.5
+        spread = spread * (1 - self.turned * np.maximum(probe[..., TURN] - stored[..., TURN], 0))
         surprise = np.interp((scores - mean) / spread, _Z, _SURPRISE)
         return surprise + self.mean_view * stored[..., IS_MEAN] * np.minimum(surprise / 2, 1)
 
