@@ -6,10 +6,12 @@ from benchmarks.accuracy import descriptors, rows, swaps
 from benchmarks.accuracy.damage import DAMAGE
 from benchmarks.accuracy.layout import percent, rates, strangers, table
 from benchmarks.accuracy.stills import StillsTables
+from face_memory.engine import Engine
 from face_memory.evaluation import folders, papers, plots
 from face_memory.evaluation.metrics import reliability
 from face_memory.evaluation.protocol import SYSTEM
 from face_memory.evaluation.rig import Rig
+from face_memory.settings import Settings
 
 ROWS = (
     *("orl", "lfw", "sizes", "poor", "pointing", "pointing30", "yale", "camera", "few"),
@@ -36,10 +38,10 @@ class Tables(StillsTables):
         }
         self._outcomes = {}
 
-    def _outcome(self, title, engine):
-        if (title, engine) not in self._outcomes:
-            self._outcomes[title, engine] = self.plans[title].run(self.rigs[engine])
-        return self._outcomes[title, engine]
+    def _outcome(self, title, rig):
+        if (key := (title, rig.engine.name)) not in self._outcomes:
+            self._outcomes[key] = self.plans[title].run(rig)
+        return self._outcomes[key]
 
     def _explain(self, title, engine, trials, refused):
         wrong = Counter(f"{t.person} as {t.answer.name}" for t in trials if t.answer.name not in (None, t.person))
@@ -89,10 +91,10 @@ class Tables(StillsTables):
                 lines += self._stills(f"{damage}, when enrolled too", [rows.lfw(self.data, damage, damage)])
         return table(["Faces", "System", "Detected", *RATES], lines)
 
-    def _learning(self, title, file=None):
+    def _learning(self, title, file=None, rigs=None):
         plan, lines, visits, panels = self.plans[title], [], [], {}
-        for engine in self.rigs:
-            outcome = self._outcome(title, engine)
+        for engine, rig in (rigs or self.rigs).items():
+            outcome = self._outcome(title, rig)
             before, after = panels[f"{title}, {engine}"] = outcome.before[SYSTEM], outcome.after[SYSTEM]
             self._explain(title, engine, after, outcome.refused)
             lines += [[f"{engine}, enrolled only", *rates(before)], [f"{engine}, after learning", *rates(after)]]
@@ -115,7 +117,10 @@ class Tables(StillsTables):
         return self._learning("Yale B", "yale.png")
 
     def camera(self):
-        return self._learning("faces96")
+        rigs = dict(self.rigs)
+        if "classic" in rigs:  # whose detector it shares
+            rigs["papers"] = Rig(Engine.build(Settings(engine="papers")), rigs["classic"].memo)
+        return self._learning("faces96", rigs=rigs)
 
     def few(self):
         lines = []
@@ -162,8 +167,8 @@ class Tables(StillsTables):
 
     def confidence(self):
         lines = []
-        for engine in self.rigs:
-            outcomes = [self._outcome(each, engine) for each in ("LFW", "Pointing'04", "Yale B", "faces96")]
+        for engine, rig in self.rigs.items():
+            outcomes = [self._outcome(each, rig) for each in ("LFW", "Pointing'04", "Yale B", "faces96")]
             trials = rows.pooled(stage[SYSTEM] for each in outcomes for stage in (each.before, each.after))
             for low, high, count, *shares in reliability(trials, (0, 0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 1)):
                 lines.append([engine, f"{low:g} to {high:g}", f"{count:,}", *map(percent, shares)])
