@@ -54,7 +54,8 @@ def test_other_people_are_kept_out_of_an_enrollment_and_its_owner_is_not(rigs, d
     rig, subjects = rigs[engine], Data(data, limit={"faces96": 20}).same_camera()
     people, tests = (situations.described(rig, subjects, part) for part in ("enrolled", "tests"))
     result = mixups.measure(rig.engine.matcher, people, tests)
-    assert max(result.other_under_name, result.stray_kept, result.pair_accepted) <= others
+    assert max(result.other_under_name, result.stray_kept) <= others
+    assert result.pair_accepted <= others or not rig.engine.matcher.verifies
     assert min(result.own_under_name, result.own_kept) >= own
     assert not result.crowd_accepted
 

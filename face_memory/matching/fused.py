@@ -65,6 +65,7 @@ def _discounted(scores: Array, probe: Array, stored: Array) -> Array:
 
 class FusedMatcher(CosineMatcher):
     stranger_rate = 0.01
+    verifies = False
     pull = 0.5
     teacher_margin = 1.5
     odds = (-0.17, 1.0)

@@ -42,6 +42,7 @@ class Matcher(ABC):
     version: str  # change it whenever `describe` changes
     stranger_rate: float  # the default tolerance
     teacher_margin: float  # the surprise, beyond what naming takes, that lets a match to an enrolled view teach
+    verifies = True  # whether two photos of one person nearly always agree
     odds: tuple[float, float]  # log10 odds that a name is right: at no evidence, and for each unit of it
 
     @property
@@ -109,5 +110,9 @@ class Matcher(ABC):
 
     def agreement(self, scores: Array, probe: Array, others: Array) -> Array:
         """(n,): from -1 to 1, whether a face that is offered as the same person as each of these others seems to be."""
+        return self.possibility(scores, probe, others)
+
+    def possibility(self, scores: Array, probe: Array, others: Array) -> Array:
+        """The same, but -1 only where it contradicts them, and 1 elsewhere."""
         unlike = [self.contradicts(scores[[i]], probe, others[[i]]) for i in range(len(scores))]
         return np.where(unlike, -1.0, 1.0)

@@ -18,6 +18,8 @@ from face_memory.recognition.samples import varied
 from face_memory.vision.face import Array, Face
 from face_memory.vision.finder import find_in_photo
 
+# A matcher that often fails to know a person on another day refuses a batch up to this size only if it can rule it out.
+TRUSTED_BATCH = 10
 POOL = 64  # the most photos that are weighed against each other
 
 
@@ -78,17 +80,24 @@ def subjects(images: Iterable[Array], engine: Engine, skipped: list[Skipped]) ->
         raise FaceMemoryError(code, reasons if count == 1 else f"none of the {count} images is usable: {reasons}")
 
 
+def _agreeing(agreement: Array) -> list[int]:
+    np.fill_diagonal(agreement, 0)
+    kept = list(range(len(agreement)))
+    while (support := agreement[np.ix_(kept, kept)].sum(axis=1)).min() < 0:
+        del kept[support.argmin()]
+    return kept
+
+
 def strays(probes: Sequence[Probe], matcher: Matcher) -> list[int]:
     """Which photos of a batch show someone else. Raises unless most show one person.
 
     The photo that agrees least with the rest is left out, until each one agrees with the rest on average.
     """
     keyed = Keyed.join([probe.keyed(matcher) for probe in probes])
-    agreement = np.array([matcher.agreement(*probe.against(matcher, keyed)) for probe in probes])
-    np.fill_diagonal(agreement, 0)
-    kept = list(range(len(probes)))
-    while (support := agreement[np.ix_(kept, kept)].sum(axis=1)).min() < 0:
-        del kept[support.argmin()]
+    pairs = [probe.against(matcher, keyed) for probe in probes]
+    kept = _agreeing(np.array([matcher.agreement(*pair) for pair in pairs]))
+    if not matcher.verifies and len(probes) <= TRUSTED_BATCH and 2 * len(kept) <= len(probes):
+        kept = _agreeing(np.array([matcher.possibility(*pair) for pair in pairs]))
     if 2 * len(kept) <= len(probes):
         cause = f"the {len(probes)} usable images seem to show different people, and nobody is in most of them"
         raise FaceMemoryError(

@@ -50,7 +50,7 @@ def test_a_face_is_located_from_its_size_and_from_depth_but_never_without_camera
     robot.start_detector(engine, arguments={"depth": f"{robot.root}/depth"})
     robot.start_recognizer(engine)
     robot.camera = camera = Camera(robot, robot.topic).connect()
-    robot.enroll("Dan", DAN)
+    robot.enroll("Dan", DAN, (1,))
     truth = np.array([0.25, -0.1, 0.9])
     frame, distance = rendered_at(truth), np.linalg.norm(truth)
     (face,) = camera.hold(frame, 30).identities

@@ -112,7 +112,7 @@ def test_a_stranger_who_just_left_is_listed_with_a_face_and_can_be_named(robot):
 
 
 def test_a_correction_takes_effect_at_once(robot):
-    robot.enroll("Dan", DAN)
+    robot.enroll("Dan", DAN, (1,))
     (face,) = robot.camera.hold(portrait(DAN)).identities
     assert face.name == "Dan"
     assert robot.call("correct", track_id=face.track_id).success
