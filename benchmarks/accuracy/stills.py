@@ -9,13 +9,11 @@ from benchmarks.accuracy import mixups, rows, situations
 from benchmarks.accuracy.damage import OVERTURNED, STATES, find_unrighted
 from benchmarks.accuracy.evidence import Evidence
 from benchmarks.accuracy.layout import percent, strangers, table
+from benchmarks.vision.footage import WITH_PEOPLE
 from face_memory.evaluation.metrics import Trials
 from face_memory.evaluation.protocol import SYSTEM
 from face_memory.gallery.index import Index
 from face_memory.vision.photo import find_in_photo
-
-# The photos of pets/ in which the detector finds a person. Model-labelled.
-WITH_PEOPLE = ()
 
 
 def alone_in_state(rig, data, state):

@@ -64,7 +64,7 @@ class EmbeddingMatcher(CosineMatcher):
     stranger_rate = 0.001
     teacher_margin = 1.0
     pull = 1.0
-    odds = (-1.38, 1.0)
+    odds = (-1.4, 1.0)
     calibration = Calibration()
 
     def __init__(self, path: Path, threads: int = 1) -> None:
