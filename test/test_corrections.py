@@ -147,3 +147,18 @@ def test_two_memories_of_one_file_cannot_give_one_face_two_names(keeping_all, da
         with refused(Code.ALREADY_ENROLLED, "Ada"):
             other.enroll_live("Eda", second, timeout=0)
         assert [each.name for each in other.identify(photo(data, 40, 14))] == ["Ada"]
+
+
+def test_enrolling_one_look_again_and_again_pushes_out_nothing_that_was_learned(memory, data):
+    frames = walk(data, 40)
+    memory.enroll("Ada", frames[:1])
+    with memory.stream() as stream:
+        play(stream, frames)
+
+    def count(origin):
+        return sum(view.origin.value == origin for cluster in memory.views("Ada") for view in cluster.views)
+
+    learned = count("learned")
+    for frame in frames:
+        memory.enroll("Ada", [frame])
+    assert count("learned") == learned > 0 and count("enrolled") == 10

@@ -43,4 +43,4 @@ def check(gallery: Gallery, faces: Sequence[Probe], own: Person | None, beside: 
         cause = f"{own.name} was seen beside this face"
     else:
         return
-    raise FaceMemoryError(Code.DIFFERENT_PERSON, f"{cause}; use new_person to enroll a namesake, or force to insist")
+    raise FaceMemoryError(Code.DIFFERENT_PERSON, f"{cause}; use force to insist, or enroll a namesake with new_person")

@@ -42,7 +42,7 @@ def varied(jets: Sequence[Array], merit: Sequence[float], count: int = FIRST_VIE
 def enroll(record: Record, views: Sequence[View]) -> int:
     """Take in views that a human vouches for, unless they add nothing to the anchors. Returns how many were taken.
 
-    A new person's views start a cluster each. Later ones join a cluster that they match, to leave room for learning.
+    Each starts a cluster, which pushes out nothing that was learned. At the limit it joins one that it matches instead.
     """
     anchors = [view for view in record.views if view.anchor]
     vouched = [view for view in anchors if view.origin != Origin.MET]  # a human's word adds to a visitor's own view
@@ -53,9 +53,9 @@ def enroll(record: Record, views: Sequence[View]) -> int:
     surplus = _surplus([*anchors, *views])
     views = [view for view in views if view not in surplus]
     remove(record, surplus.__contains__)
-    homes = list(record.clusters) if anchors else []
     for view in views:
-        homes = [cluster for cluster in homes if sum(each.anchor for each in cluster.views) < CLUSTER_VIEWS]
+        full = record.clusters if len(record.clusters) >= MAX_CLUSTERS else []
+        homes = [cluster for cluster in full if sum(each.anchor for each in cluster.views) < CLUSTER_VIEWS]
         if homes and (alike := _among([view], [cluster.medoid for cluster in homes])[0]).max() >= MATCH:
             homes[alike.argmax()].views.append(view)
             settle(homes[alike.argmax()])

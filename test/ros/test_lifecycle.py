@@ -177,7 +177,7 @@ def test_parameters_are_described_and_learning_can_be_frozen_at_run_time(robot):
     assert "unconfigured" in robot.set_parameter("face_recognizer", "database", "other.db").reason
     assert not robot.set_parameter("face_detector", "max_rate", -1.0).successful
 
-    subject = 14  # the classic engine learns from only some of ORL's turning heads
+    subject = 15  # the classic engine learns from only some of ORL's turning heads
 
     def views_after_a_visit():
         for frame in scene.visit([subject], range(2, 11), 8):
@@ -186,7 +186,7 @@ def test_parameters_are_described_and_learning_can_be_frozen_at_run_time(robot):
         robot.diagnosis("face_recognizer")
         return robot.people()["Alan"].views
 
-    enrolled = robot.enroll("Alan", subject, (1, 2)).views
+    enrolled = robot.enroll("Alan", subject, (2, 3)).views
     assert robot.set_parameter("face_recognizer", "learning", False).successful
     assert views_after_a_visit() == enrolled
     assert robot.set_parameter("face_recognizer", "learning", True).successful

@@ -99,7 +99,7 @@ def test_nodes_that_fell_back_work_together_while_each_moves_to_neural(robot, mo
 
     assert engines() == ["classic", "classic"] and works()
     for folder, expected in zip(folders.values(), (["neural", "classic"], ["neural", "neural"]), strict=True):
-        shutil.copytree(models, folder)
+        shutil.copytree(models, folder, dirs_exist_ok=True)
         wait_for(lambda expected=expected: engines() == expected, f"the engines {expected}", 60)
         assert works()
     assert robot.diagnosis("face_recognizer")[0].level == DiagnosticStatus.OK
