@@ -57,6 +57,8 @@ def test_an_operator_corrects_a_wrong_name_and_denies_one(robot, page):
         page.open(address)
         page.find(".visit.here.known strong", "Wrong")
         page.type(".visit.here input", "Ben\n")
+        page.find("dialog", "already enrolled as Wrong")
+        page.confirm()
         page.find(".visit.here.known strong", "Ben")
         wait_for(lambda: robot.present == ["Ben"], "the corrected name")
         page.click(".visit.here button", "Wrong: a stranger")
