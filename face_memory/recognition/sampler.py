@@ -45,8 +45,8 @@ class Sampler:
         last, before, seen = self._last
         moved = face.jumped or now - seen > JUMP_SECONDS or face.box.overlap(last.box) < JUMP_OVERLAP
         jumped = self._jumped or moved or (appearance is not before and _jumps(before, appearance))
-        # Only a name has to be checked at once. Without one, a jump can wait to be sampled as a new view.
-        urgent = self.doubts or (jumped and phase == Phase.KNOWN) or now - seen > JUMP_SECONDS
+        # A name, and the way to one, have to be checked at once. A stranger's jump can wait to be a new view.
+        urgent = self.doubts or (jumped and phase in (Phase.KNOWN, Phase.PENDING)) or now - seen > JUMP_SECONDS
         if urgent or now - self._sampled >= RECHECK_SECONDS or (phase == Phase.PENDING and self.count < FIRST_SAMPLES):
             return Cue(True, jumped)
         frames = self._frames + 1
