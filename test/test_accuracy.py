@@ -60,17 +60,18 @@ def test_the_neural_stranger_rate_holds_at_any_size(neural, data, size):
 
 
 def test_a_laxer_tolerance_names_more_and_holds_too(neural, data):
-    trials = rows.lfw(lfw(data, 50, 1000)).run(Rig(neural.parts, neural.memo, stranger_rate=0.05)).before[SYSTEM]
-    assert trials.named >= 0.99
-    assert 0 < trials.strangers_named <= 0.05
+    plan, lax = rows.lfw(lfw(data, 12, 120), "eyes covered"), Rig(neural.parts, neural.memo, stranger_rate=0.05)
+    by_default, trials = (plan.run(each).before[SYSTEM] for each in (neural, lax))
+    assert 1 - trials.named <= 0.8 * (1 - by_default.named)
+    assert trials.strangers_named <= 0.05
 
 
 @pytest.mark.parametrize(
     ("damage", "least"),
-    [("lower face covered", 0.4), ("eyes covered", 0.15), ("blurred", 0.3), ("dark", 0.7), ("tiny", 0.6)],
+    [("lower face covered", 0.55), ("eyes covered", 0.3), ("blurred", 0.3), ("dark", 0.7), ("tiny", 0.6)],
 )
 def test_poor_faces_are_still_named_and_strangers_are_not(neural, data, damage, least):
-    trials = rows.lfw(lfw(data, 12, 120), damage, damage if "covered" in damage else None).run(neural).before[SYSTEM]
+    trials = rows.lfw(lfw(data, 12, 120), damage).run(neural).before[SYSTEM]
     assert trials.named >= least
     assert trials.misnamed == trials.strangers_named == 0
 
@@ -83,25 +84,23 @@ def test_classic_names_few_strangers_in_press_photos(classic, data):
 
 
 def test_neural_learns_turned_heads(neural, data):
-    outcome = rows.pointing(Data(data), "wide", folds=2).run(neural)
+    outcome = rows.pointing(Data(data), "wide").run(neural)
     before, after = outcome.before[SYSTEM], outcome.after[SYSTEM]
-    assert after.named >= 0.88
-    assert after.named > before.named
-    assert after.strangers_named <= 0.006  # one face
+    assert after.named >= max(0.89, before.named) and outcome.learned
+    assert after.strangers_named <= 0.004  # at a true 0.1%, more than two of 546 has a chance of 2%
     assert outcome.wrong_views == outcome.tracks.strangers_named == 0
 
 
 def test_classic_learns_turned_heads(classic, data):
     outcome = rows.pointing(Data(data), "near", folds=3).run(classic)
     before, after = outcome.before[SYSTEM], outcome.after[SYSTEM]
-    assert after.named >= 0.5
-    assert after.named > before.named
+    assert after.named >= max(0.5, before.named) and outcome.learned
     assert after.strangers_named <= 0.014  # one face
     assert outcome.wrong_views == 0
 
 
 def test_classic_learns_lights(classic, data):
-    outcome = rows.yale(Data(data), folds=1).run(classic)
+    outcome = rows.yale(Data(data)).run(classic)
     before, after = outcome.before[SYSTEM], outcome.after[SYSTEM]
     assert after.eer <= min(0.07, before.eer)
     assert after.named >= 0.75
