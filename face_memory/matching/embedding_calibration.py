@@ -13,7 +13,7 @@ from face_memory.vision.face import Array
 FAINTNESS, TURN, COMMONNESS, OBSCURITY, UNREADABLE, IS_MEAN, STATES = range(7)
 
 LEAST_SPREAD = 128**-0.5  # that of random directions
-LARGE_MEMORY = 100  # people
+LARGE_MEMORY, RELATIVES = 100, 1.5  # people, and the power of their count past that by which relatives add chances
 
 _Z = np.linspace(-3, 12, 301)
 _SURPRISE = np.array([-math.log10(math.erfc(z / math.sqrt(2)) / 2) for z in _Z])
@@ -62,4 +62,4 @@ class Calibration(NamedTuple):
 
     def handicap(self, people: Any, views: Array) -> Array:
         # Relatives are rare, but far likelier than the normal tail says. They matter once a memory is large.
-        return np.log10(people * views * np.maximum(people / LARGE_MEMORY, 1))
+        return np.log10(people * views * np.maximum(people / LARGE_MEMORY, 1) ** RELATIVES)
