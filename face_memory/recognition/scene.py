@@ -157,7 +157,9 @@ class Scene:
         if tracklet.phase == Phase.PICTURE:
             self.post(tracklet.retraction())
         elif sample:
-            tracklet.take(sample, verdict, link, gallery.matcher, self._learns(camera) and teachable(face, around))
+            # The sample that cut a track may be halfway between two faces.
+            teaches = link != Link.OTHER and self._learns(camera) and teachable(face, around)
+            tracklet.take(sample, verdict, link, gallery.matcher, teaches)
             self._weigh_pool(tracklet)
         tracklet.wait()
         if self._settings.remember_visitors_days:
