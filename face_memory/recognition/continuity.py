@@ -41,6 +41,11 @@ def supports(sample: Sample, proof: Sample, matcher: Matcher, lesson: bool = Fal
     return demand <= 0 or surprise >= (SURE if sample.unlike(proof, matcher, strict=True) else SUPPORT * demand)
 
 
+def hints(sample: Sample, other: Sample, matcher: Matcher) -> bool:
+    """It has something of another person's face, as a step halfway between the two would."""
+    return _surprise(sample, other, matcher) >= SUPPORT
+
+
 def differs(sample: Sample, other: Sample, matcher: Matcher) -> bool:
     return sample.unlike(other, matcher) and _surprise(sample, other, matcher) < SURE
 

@@ -12,6 +12,7 @@ from face_memory.gallery.records import new_id
 from face_memory.gallery.snapshot import Gallery
 from face_memory.gallery.teaching import Posted
 from face_memory.matching.sample import Appearance, Probe, Sample
+from face_memory.recognition import continuity
 from face_memory.recognition.camera import KEPT_SECONDS, Camera, Moment
 from face_memory.recognition.continuity import Link
 from face_memory.recognition.identity import Identity
@@ -138,6 +139,7 @@ class Scene:
         face, sample, gallery = seen.face, seen.sample, self.judge.gallery
         tracklet = self._in_view[camera].get(face.track_id) or self._begin(camera, face, moment)
         self._reconsider(tracklet)
+        halfway = False
         if sample:
             matches = seen.matches if seen.revision == gallery.revision else gallery.index.search(sample)
             verdict = self._decide(sample, matches, tracklet.tries + 1)
@@ -149,6 +151,7 @@ class Scene:
                 tracklet.doubt()
                 sample = None
             elif link == Link.OTHER:
+                halfway = continuity.hints(sample, tracklet.samples.recent[-1], gallery.matcher)
                 self._finish(tracklet, sample)
                 self._visitors.forgotten.cut(tracklet, tracklet := self._begin(camera, face, moment, cut=True))
                 verdict = self._decide(sample, matches, 1)
@@ -157,8 +160,7 @@ class Scene:
         if tracklet.phase == Phase.PICTURE:
             self.post(tracklet.retraction())
         elif sample:
-            # The sample that cut a track may be halfway between two faces.
-            teaches = link != Link.OTHER and self._learns(camera) and teachable(face, around)
+            teaches = not halfway and self._learns(camera) and teachable(face, around)
             tracklet.take(sample, verdict, link, gallery.matcher, teaches)
             self._weigh_pool(tracklet)
         tracklet.wait()
